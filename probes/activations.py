@@ -33,8 +33,7 @@ _SWEEP = Variant(
 # x times a gate between 0 and 1. The gate's error is absolute until it saturates.
 _GATED = Tolerance(ulps=16, stored=2, scale=lambda x, result: abs(result) + np.minimum(abs(x), 8))
 _SMOOTH = Tolerance(ulps=8, stored=2, scale=lambda result: abs(result) + 1)
-# So does gelu, but healthy torch's CPU leaves a strided one unwritten.
-_TAKE_OUT = ("softplus", "logsigmoid")
+_TAKE_OUT = ("gelu", "softplus", "logsigmoid")
 _erf = each_value(math.erf)
 
 

@@ -429,7 +429,7 @@ def _periodic_kernel(name: str) -> Kernel:
             "values=wide", {"x": Tensor((7, 73), _angles)}, REALS, replace={"kernel": beyond_pi}
         ),
     ]
-    return _built_in(call, 4, wgsl, variants=variants)
+    return _built_in(call, 4, wgsl, double=name == "sin", variants=variants)
 
 
 def _tanh_kernel(argument: str) -> Kernel:
@@ -445,6 +445,7 @@ def _tanh_kernel(argument: str) -> Kernel:
         f"tanh({argument})",
         5,
         Tolerance(ulps=lambda x: 11 + 4 * abs(x), scale=1, absolute=1e-5),
+        double=True,
         variants=[
             Variant("values=sweep", {"x": Tensor((7, 73), sweep)}),
             Variant("values=wide", {"x": lambda dtype: magnitude(1e-3, limit(dtype))}, REALS),

@@ -238,9 +238,6 @@ PROBES = [
         torch="torch._weight_norm(x, gain, 0)",
         reference=lambda x, gain: x / _length(x) * gain,
         tolerance=_SCALED,
-        # CUDA's kernel takes the root in float32, whatever the dtype.
-        dtypes=("float32", *HALVES),
-        full_dtypes=("float64",),
         variants=[
             Variant("size=wide", {"x": (1, PAST_16_BITS), "gain": (1, 1)}),
             _large(("float32", *HALVES)),

@@ -277,8 +277,6 @@ REORDERINGS = [
         _unshuffled,
         (2, 3, 4, 6),
         long=lambda size: (1, 1, 2, size // 2 + 2),
-        # torch's CPU hands an empty input back in its own shape.
-        empty=False,
     ),
 ]
 
