@@ -34,11 +34,11 @@ def scan(
     libtorch: PathLike | None = None,
     binary: PathLike | None = None,
     project: PathLike | None = None,
-    workload: PathLike | None = None,
+    workload: PathLike | Sequence[PathLike] | None = None,
     whole_shapes: bool = False,
     require: Sequence[str] = (),
     fail_on: str | None = None,
-    policy: PathLike | None = None,
+    policy: PathLike | Sequence[PathLike] | None = None,
     baseline: PathLike | None = None,
     keep_private: bool = False,
     spawn: bool = False,
@@ -50,10 +50,12 @@ def scan(
     Raises BadInputError, before any probe runs, for one that cannot be used. Setting `stop`
     ends the scan as Ctrl-C does, with ScanInterrupted.
     """
+    gate = load_gate_options(_each(require), fail_on, _each(policy), baseline)
     options = ScanOptions(
         level=level,
         devices=tuple(map(parse_selector, _each(devices))),
         probes=_each(probes),
+        policy_probes=gate.policy.named_probes,
         probe_folders=tuple(map(Path, _each(probe_folders))),
         timeout=timeout,
         seed=seed,
@@ -61,13 +63,12 @@ def scan(
         libtorch=_path(libtorch),
         binary=_path(binary),
         project=_path(project),
-        workload=_path(workload),
+        workloads=tuple(map(Path, _each(workload))),
         whole_shapes=whole_shapes,
         spawn=spawn,
         progress=progress,
         stop=stop or threading.Event(),
     )
-    gate = load_gate_options(_each(require), fail_on, policy, baseline)
     report = examine(options)
     if not keep_private:
         from devcheck.privacy import redact
@@ -79,9 +80,9 @@ def scan(
     return report
 
 
-def _each(items: Sequence[PathLike] | PathLike) -> tuple[str, ...]:
+def _each(items: Sequence[PathLike] | PathLike | None) -> tuple[str, ...]:
     """One string is a sequence too, but its letters are never what was meant."""
-    listed = [items] if isinstance(items, str | os.PathLike) else items
+    listed = [items] if isinstance(items, str | os.PathLike) else items or ()
     return tuple(dict.fromkeys(os.fspath(each) for each in listed))
 
 

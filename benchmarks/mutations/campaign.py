@@ -14,18 +14,25 @@ def find_faults(faults, ops, folder):
     """Each fault, with whether a probe of its op failed. Only --full runs backward passes."""
     for level in ([], ["--full"]):
         chosen = [fault for fault in faults if (fault["kind"] == "backward") == bool(level)]
-        for batch in _batches(chosen, ops):
-            probes = [f"--probe={name}" for fault in batch for name in ops[fault["op"]].probes]
-            start = f"import json\nFaulty(json.loads({json.dumps(batch)!r})).__enter__()"
-            variables = planted(folder, _PLANT.read_text(), start)
-            _, report = scan("--device", "torch:cpu", *level, *probes, env=variables)
-            if not any(result["status"] == "pass" for result in report["results"]):
-                raise RuntimeError(f"nothing ran under the plant: {report['verdict']}")
+        for batch in batches(chosen, ops):
+            _, report = scan_with(batch, folder, "--device=torch:cpu", *level, *probes(batch, ops))
             failed = {each["probe"] for each in report["results"] if each["status"] in BROKEN}
             yield from ((fault, not failed.isdisjoint(ops[fault["op"]].probes)) for fault in batch)
 
 
-def _batches(faults, ops):
+def probes(faults, ops):
+    return [f"--probe={name}" for fault in faults for name in ops[fault["op"]].probes]
+
+
+def scan_with(faults, folder, *options):
+    start = f"import json\nFaulty(json.loads({json.dumps(faults)!r})).__enter__()"
+    code, report = scan(*options, env=planted(folder, _PLANT.read_text(), start))
+    if not any(result["status"] == "pass" for result in report["results"]):
+        raise RuntimeError(f"nothing ran under the plant: {report['verdict']}")
+    return code, report
+
+
+def batches(faults, ops):
     """No probe meets two faults in one scan, so that one is never found in another's place."""
 
     def clash(one, other):

@@ -94,6 +94,12 @@ def _in_range(call, x, integers, low, high):
 
 # Each takes the call, the operand that the fault names, and its own parameters.
 TRIGGERS = {
+    "plain": lambda call, x, shapes: (
+        call.form == shapes["form"]
+        and [list(each.shape) for each in call.inputs] == shapes["inputs"]
+        and all(each.is_contiguous() and not each.storage_offset() for each in call.inputs)
+        and (x is None or str(x.dtype) == shapes["dtype"])
+    ),
     "layout": lambda call, x, layout: x.numel() > 0 and LAYOUTS[layout](x),
     "destination": lambda call, x, form, layout: (
         call.form == form and LAYOUTS[layout](call.destination)
@@ -125,6 +131,12 @@ def _changing_result(change):
 def _last_wrong(flat, x):
     flat[-1] = ~flat[-1] if flat.dtype == torch.bool else flat[-1] + 1 + flat[-1].abs() // 4
     return flat
+
+
+def _not_a_number(flat, x):
+    """Integers and booleans have no NaN."""
+    inexact = flat.is_floating_point() or flat.is_complex()
+    return flat * float("nan") if inexact else _last_wrong(flat, x)
 
 
 def _imprecise(flat, x):
@@ -199,6 +211,8 @@ EFFECTS = {
     "written as contiguous": _written_as_contiguous,
     "not written": _not_written,
     "last element wrong": _changing_result(_last_wrong),
+    "zeros": _changing_result(lambda flat, x: flat.zero_()),
+    "NaN": _changing_result(_not_a_number),
     "imprecise": _changing_result(_imprecise),
     "stray read": _changing_result(_with_stray_term),
     "stray write": _stray_write,
@@ -229,7 +243,7 @@ class Faulty(TorchFunctionMode):
         if fault is not None and _called_by_a_probe():
             call = Call(function, args, kwargs or {})
             (trigger, *conditions), (effect, *parameters) = fault["trigger"], fault["effect"]
-            for x in call.inputs[fault["operand"] :][:1]:
+            for x in call.inputs[fault["operand"] :][:1] or [None] * (trigger == "plain"):
                 if TRIGGERS[trigger](call, x, *conditions):
                     return EFFECTS[effect](call, x, *parameters)
         return function(*args, **(kwargs or {}))

@@ -35,8 +35,8 @@ class _Recorder(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
-def survey():
-    """Ops that take no tensor are left out: a fault here is triggered by an operand."""
+def survey(with_sources=False):
+    """Sources are the ops that take no tensor. Most faults are triggered by an operand."""
     ops = {}
     for probe in load_probes():
         if probe.kinds and "cpu" not in probe.kinds:
@@ -46,7 +46,7 @@ def survey():
             by_text.setdefault(check.torch, check)
         traces = [_calls(check) for check in by_text.values()]
         main = _main_call(probe.name, traces[0]) if traces else None
-        if main is not None and main.inputs:
+        if main is not None and (main.inputs or with_sources):
             op = ops.setdefault(op_name(main.function), Op(op_name(main.function), main))
             op.probes.append(probe.name)
             op.neighbours |= {op_name(call.function) for trace in traces for call in trace}

@@ -1,7 +1,6 @@
 """Find the probes: ours, those in the user's folders, and those of plug-in packages."""
 
 import ast
-import fnmatch
 import importlib
 import importlib.machinery
 import importlib.metadata
@@ -44,10 +43,6 @@ def load_probes(folders: Sequence[Path] = ()) -> list[Probe]:
         if by_name.setdefault(probe.name, probe) is not probe:
             raise BadInputError(f"two probes are named {probe.name!r}")
     return sorted(by_name.values(), key=lambda probe: (not probe.core, probe.name))
-
-
-def matches(pattern: str, name: str) -> bool:
-    return name == pattern or fnmatch.fnmatchcase(name, pattern)
 
 
 def _user_probes(folder: Path) -> list[Probe]:

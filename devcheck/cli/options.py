@@ -25,10 +25,12 @@ FailOn = Annotated[
         help="The mildest finding that fails the gate.  [default: error]",
     ),
 ]
-PolicyFile = Annotated[
-    Path | None,
+Policies = Annotated[
+    list[Path] | None,
     typer.Option(
-        "--policy", metavar="FILE", help="A YAML file of required devices, probes and waivers."
+        "--policy",
+        metavar="FILE",
+        help="A YAML file of required devices, probes and waivers. Repeatable: all apply.",
     ),
 ]
 Baseline = Annotated[
@@ -54,6 +56,10 @@ OutputFiles = Annotated[
         help="Also write this file, in the format of its extension "
         "(.txt .json .md .xml .html). Repeatable.",
     ),
+]
+Verbose = Annotated[
+    bool,
+    typer.Option("-v", "--verbose", help="In text, show every finding whole, and the matrix."),
 ]
 KeepPrivate = Annotated[
     bool,

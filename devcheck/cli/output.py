@@ -46,9 +46,10 @@ def plan_output(
     return Output(format, {path: _format_of(path, format) for path in files or ()})
 
 
-def finish(report: "Report", output: Output) -> NoReturn:
+def finish(report: "Report", output: Output, *, verbose: bool = False) -> NoReturn:
     """Write the report everywhere, and exit with its verdict."""
-    deliver(functools.partial(render, report), output, lambda: _annotations(report))
+    renderer = functools.partial(render, report, verbose=verbose)
+    deliver(renderer, output, lambda: _annotations(report))
     raise typer.Exit(0 if report.verdict.passed else 1)
 
 

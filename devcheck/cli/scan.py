@@ -60,8 +60,10 @@ Project = Annotated[
     typer.Option("--project", metavar="DIR", help="A folder whose lock files are read."),
 ]
 Workload = Annotated[
-    Path | None,
-    typer.Option("--workload", metavar="FILE", help="Replay what `devcheck trace` recorded."),
+    list[Path] | None,
+    typer.Option(
+        "--workload", metavar="FILE", help="Replay what `devcheck trace` recorded. Repeatable."
+    ),
 ]
 WholeShapes = Annotated[
     bool, typer.Option("--whole-shapes", help="Replay a workload's large tensors unshrunk.")
@@ -95,10 +97,11 @@ def scan(
     spawn: Spawn = False,
     require: shared.Require = None,
     fail_on: shared.FailOn = None,
-    policy: shared.PolicyFile = None,
+    policy: shared.Policies = None,
     baseline: shared.Baseline = None,
     format: shared.Format = "text",
     output: shared.OutputFiles = None,
+    verbose: shared.Verbose = False,
     keep_private: shared.KeepPrivate = False,
 ) -> None:
     """Run the probes on every device, and say what works."""
@@ -109,7 +112,7 @@ def scan(
     from devcheck.cli.progress import live_progress
 
     level = level_of(quick, full)
-    destinations = plan_output(format, output, [baseline, policy, workload])
+    destinations = plan_output(format, output, [baseline, *(policy or ()), *(workload or ())])
     try:
         with live_progress() as progress:
             report = api.scan(
@@ -136,4 +139,4 @@ def scan(
             )
     except api.ScanInterrupted as interrupted:
         report = interrupted.report
-    finish(report, destinations)
+    finish(report, destinations, verbose=verbose)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 RECORDED = (
+    "CC",
     "CONDA_PREFIX",
     "CUDA_DEVICE_ORDER",
     "CUDA_DISABLE_PTX_JIT",
@@ -13,6 +14,7 @@ RECORDED = (
     "CUDA_MODULE_LOADING",
     "CUDA_PATH",
     "CUDA_VISIBLE_DEVICES",
+    "CXX",
     "DYLD_LIBRARY_PATH",
     "GPU_DEVICE_ORDINAL",
     "HIP_VISIBLE_DEVICES",

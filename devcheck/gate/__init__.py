@@ -1,4 +1,4 @@
-"""Verdicts and comparisons. docs/gate.md gives the rules."""
+"""Verdicts. docs/gate.md gives the rules."""
 
 from devcheck.gate.options import GateOptions, load_gate_options
 from devcheck.gate.verdict import judge, judge_saved

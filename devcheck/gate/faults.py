@@ -1,16 +1,18 @@
-"""What ran and went wrong: findings, and cases that have regressed since the baseline."""
+"""What fails the gate: what did not run, what went wrong, and what regressed."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from devcheck.gate.baseline import Baseline
-from devcheck.gate.coverage import idle_devices
-from devcheck.gate.evidence import Evidence
 from devcheck.gate.policy import FailOn
-from devcheck.gate.statuses import ran, tally
+from devcheck.gate.requirements import faults_if_required, why_no_match
+from devcheck.gate.waivers import Evidence
 from devcheck.model.device import Device
-from devcheck.model.finding import SEVERITIES, Finding, Severity
-from devcheck.model.result import Result
+from devcheck.model.finding import SEVERITIES, Finding, Severity, most_severe
+from devcheck.model.report import Report
+from devcheck.model.result import BROKEN, Result, ran, tally
+from devcheck.model.selector import parse_selector
+from devcheck.model.spelling import matches
+from devcheck.model.words import listed
 
 
 @dataclass(frozen=True)
@@ -18,70 +20,150 @@ class Fault:
     text: str
     # The stacks that it is confined to. With none, it gates whatever is required.
     stacks: Sequence[str] = ()
+    # The finding that says it best.
+    finding: Finding | None = None
 
 
 def gates(severity: Severity, fail_on: FailOn) -> bool:
     return fail_on != "never" and SEVERITIES.index(severity) <= SEVERITIES.index(fail_on)
 
 
-def faults(evidence: Evidence, fail_on: FailOn, baseline: Baseline | None) -> Iterator[Fault]:
-    yield from _findings(evidence, fail_on)
-    if fail_on != "never":
-        yield from _workload_failures(evidence)
-    yield from _unreported_failures(evidence, fail_on)
-    for device in idle_devices(evidence):
-        yield Fault(f"No case ran on {device.id}.", [device.runtime])
-    if baseline:
-        yield from _regressions(evidence, baseline)
-
-
-def _findings(evidence: Evidence, fail_on: FailOn) -> Iterator[Fault]:
-    stack_of = {device.id: device.runtime for device in evidence.report.devices}
-    for finding in evidence.report.findings:
-        if gates(finding.severity, fail_on) and not evidence.excuses.covers_finding(finding):
-            stacks = finding.runtimes or [stack_of[d] for d in finding.devices if d in stack_of]
-            # The user asked for a workload, whichever stack it ran on.
-            yield Fault(f"{finding.code}: {finding.message}", () if finding.sites else stacks)
-
-
-def _workload_failures(evidence: Evidence) -> Iterator[Fault]:
-    """A workload's failing case gates even where no rule has given it a severity."""
-    rated = {
-        id(result)
-        for finding in evidence.report.findings
-        if finding.sites
-        for result in evidence.excuses.failures_of(finding)
-    }
-    for device, results in evidence.results_on.items():
-        failing = [r for r in results if r.sites and evidence.counts_against(r)]
-        if unrated := [result for result in failing if id(result) not in rated]:
-            yield Fault(f"The workload fails on {device}: {tally(unrated)}.")
-
-
-def _unreported_failures(evidence: Evidence, fail_on: FailOn) -> Iterator[Fault]:
-    """A broken case gates by its own severity, even where no finding stands for it."""
+def gaps(evidence: Evidence) -> Iterator[str]:
+    """What did not run never counts as passed. No waiver and no --fail-on excuses these."""
     report = evidence.report
-    gating = [finding for finding in report.findings if gates(finding.severity, fail_on)]
-    for device in report.devices:
-        unreported = [
-            result
-            for result in filter(evidence.counts_against, evidence.results_on[device.id])
-            if not result.sites
-            and gates(report.severity_of(result, device), fail_on)
-            and not any(_stands_for(finding, result, device) for finding in gating)
+    if report.partial:
+        yield "The scan was interrupted, so this report is partial."
+    yield from _workload_gaps(report)
+    if report.kind != "scan":
+        return
+    for selector in map(parse_selector, report.scope.devices):
+        ids = [device.id for device in report.devices if selector.matches(device)]
+        if not ids:
+            yield f"--device {selector.text}: {why_no_match(selector, report)}."
+        elif not any(ran(result) for each in ids for result in evidence.results_on[each]):
+            yield f"--device {selector.text}: no case ran on {', '.join(ids)}."
+    if not any(map(ran, report.results)):
+        yield "No case ran."
+
+
+def _workload_gaps(report: Report) -> Iterator[str]:
+    workload = report.scope.workload
+    if workload is None:
+        return
+    if workload.cut_short:
+        yield f"The workload {workload.name} was cut short: its program may do more than was seen."
+    judged_on = {result.device for result in report.results if result.sites and ran(result)}
+    on_a_gpu = any(device.id in judged_on and not device.software for device in report.devices)
+    cpu_asked = any(parse_selector(text).kind == "cpu" for text in report.scope.devices)
+    if not judged_on:
+        yield f"No case of the workload {workload.name} was judged."
+    elif workload.gpus and not (on_a_gpu or cpu_asked):
+        yield (
+            f"The workload {workload.name} needs a GPU ({listed(workload.gpus)}), and ran on none. "
+            "To check it on the CPU alone, give --device cpu."
+        )
+
+
+def faults(evidence: Evidence, fail_on: FailOn, required: Sequence[Device]) -> Iterator[Fault]:
+    """`required` are the devices that match a requirement which others of them have met."""
+    gating = [f for f in evidence.report.findings if gates(_severity(f, evidence), fail_on)]
+    for finding in gating:
+        stacks = finding.runtimes or [
+            device.runtime for device in evidence.report.devices if device.id in finding.devices
         ]
-        if unreported:
-            yield Fault(f"Probes fail on {device.id}: {tally(unreported)}.", [device.runtime])
+        # The user asked for a workload, whichever stack it ran on.
+        yield Fault(f"{finding.code}: {finding.message}", () if finding.sites else stacks, finding)
+    for device in evidence.report.devices if fail_on != "never" else ():
+        yield from _case_faults(evidence, device, fail_on, gating, device in required)
+    for device in _idle_devices(evidence):
+        yield Fault(f"No case ran on {device.id}.", [device.runtime])
+    yield from _regressions(evidence)
+
+
+def _severity(finding: Finding, evidence: Evidence) -> Severity:
+    """That of what is left of it, once waived cases and known bugs are taken out."""
+    failures = evidence.failures_of(finding)
+    left = list(filter(evidence.counts_against, failures))
+    if len(left) == len(failures):
+        return "info" if evidence.is_waived(finding) else finding.severity
+    devices = {device.id: device for device in evidence.report.devices}
+    rated = (evidence.report.severity_of(r, devices[r.device]) for r in left)
+    return most_severe([*rated, "info"])
+
+
+def _case_faults(
+    evidence: Evidence, device: Device, fail_on: FailOn, gating: list[Finding], required: bool
+) -> Iterator[Fault]:
+    """Cases that gate although no gating finding stands for them."""
+    report, results = evidence.report, evidence.results_on[device.id]
+    left = [
+        result
+        for result in filter(evidence.counts_against, results)
+        if not any(_stands_for(finding, result, device) for finding in gating)
+    ]
+    probed = [result for result in left if not result.sites]
+    edges = [] if device.emulated else [result for result in probed if result.status in BROKEN]
+    named = [r for r in [*edges, *(r for r in results if r.missing)] if _is_named(r, report)]
+    severe = [result for result in probed if gates(report.severity_of(result, device), fail_on)]
+    if replayed := [result for result in left if result.sites]:
+        yield _fault("The workload fails on", replayed, device, evidence, ())
+    for lead, cases in (
+        ("Probes fail on", severe),
+        ("Cases that --probe named fail on", named),
+        ("Cases fail on the required", faults_if_required(probed, device, report) * required),
+    ):
+        if cases:
+            yield _fault(lead, cases, device, evidence, [device.runtime])
+            return
+
+
+def _fault(
+    lead: str, results: list[Result], device: Device, evidence: Evidence, stacks: Sequence[str]
+) -> Fault:
+    finding = finding_of(results[0], evidence.report)
+    return Fault(f"{lead} {device.id}: {tally(results)}.", stacks, finding)
+
+
+def finding_of(result: Result, report: Report) -> Finding | None:
+    about = (f for f in report.findings if result.case in f.cases and result.device in f.devices)
+    return next(about, None)
+
+
+def _is_named(result: Result, report: Report) -> bool:
+    return any(matches(result.case if ":" in p else result.probe, p) for p in report.scope.probes)
 
 
 def _stands_for(finding: Finding, result: Result, device: Device) -> bool:
     if finding.cases:
         return result.case in finding.cases and device.id in (finding.devices or [device.id])
     # A cause, such as a wheel without code for the card, takes the place of its stack's failures.
-    return device.runtime in (finding.runtimes or [device.runtime])
+    return not result.sites and bool(finding.runtimes) and device.runtime in finding.runtimes
 
 
-def _regressions(evidence: Evidence, baseline: Baseline) -> Iterator[Fault]:
+def _idle_devices(evidence: Evidence) -> Iterator[Device]:
+    """Devices that should have run something and did not, with no finding to say why."""
+    report = evidence.report
+    if report.kind != "scan" or report.partial or not any(map(ran, report.results)):
+        return
+    explained = {
+        device
+        for finding in report.findings
+        if finding.severity != "info"
+        for device in finding.devices
+    }
+    # A probe or a workload may well have no case for some stack.
+    narrowed = bool(report.scope.probes or report.scope.workload)
+    for device in report.devices:
+        results = evidence.results_on[device.id]
+        expected = device.selected and (results or device.failure or not narrowed)
+        if expected and not any(map(ran, results)) and device.id not in explained:
+            yield device
+
+
+def _regressions(evidence: Evidence) -> Iterator[Fault]:
+    baseline = evidence.baseline
+    if baseline is None:
+        return
     for old, device_id, cases in baseline.passed_cases():
         stacks = [old.runtime]
         if device_id is None:
@@ -89,8 +171,13 @@ def _regressions(evidence: Evidence, baseline: Baseline) -> Iterator[Fault]:
             continue
         results, must_pass = evidence.results_on[device_id], set(cases)
         now = {result.case for result in results if ran(result)}
-        if failing := [r for r in results if r.case in must_pass and evidence.counts_against(r)]:
+        if failing := [r for r in results if r.case in must_pass and evidence.stands(r)]:
             yield Fault(f"Passed in the baseline, fails on {device_id}: {tally(failing)}.", stacks)
         if missing := [case for case in cases if case not in now]:
             which = f"{len(missing)} of {len(cases)} cases (first: {missing[0]})"
             yield Fault(f"Passed in the baseline, did not run on {device_id}: {which}.", stacks)
+    for device in evidence.report.devices:
+        failing = list(filter(evidence.counts_against, evidence.results_on[device.id]))
+        if worse := list(filter(baseline.got_worse, failing)):
+            text = f"Worse than in the baseline, on {device.id}: {tally(worse)}."
+            yield Fault(text, [device.runtime])

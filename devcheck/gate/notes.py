@@ -1,42 +1,119 @@
-"""What a reader of the verdict must know, whether it passed or not."""
+"""A verdict in words: its headline, its notes, and what was not checked."""
 
+import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 
-from devcheck.gate.evidence import Evidence
 from devcheck.gate.faults import gates
 from devcheck.gate.policy import FailOn
-from devcheck.gate.statuses import ran
+from devcheck.gate.waivers import Evidence
 from devcheck.model.facts import Interpreter
-from devcheck.model.machine import AMD, INTEL, NVIDIA
 from devcheck.model.report import Report
+from devcheck.model.result import passed, ran
 from devcheck.model.verdict import RequirementOutcome, WaiverOutcome
+from devcheck.model.words import count, listed
+from devcheck.rules.inventory import all_gpus
+
+_LINE = 80
+
+
+def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
+    """What follows the report's outcome on one line. `reason` is why it failed, if it did."""
+    clauses = ["the baseline had itself failed"] * bool(
+        evidence.baseline and evidence.baseline.had_failed
+    )
+    if reason is None:
+        reason, *further = _why_it_passed(report)
+        clauses += further
+    for device in report.devices:
+        reason = reason.replace(f" ({device.name})", "")
+    room = _LINE - len(f"{report.outcome}: .")
+    # The reason gives way to the clauses, down to a few words.
+    while len(tail := "".join(f"; {clause}" for clause in clauses)) > room - 20:
+        clauses.pop()
+    first_sentence = reason.partition(". ")[0].rstrip(".")
+    text = textwrap.shorten(first_sentence, room - len(tail), placeholder="...") + tail
+    return text if text.endswith(".") else f"{text}."
+
+
+def _why_it_passed(report: Report) -> Iterator[str]:
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    warnings = [finding for finding in report.findings if finding.severity == "warning"]
+    unknown = [finding for finding in warnings if not finding.known_bug]
+    unknown.sort(key=lambda finding: finding.code != "all-cases-refused")
+    good = [result for result in report.results if passed(result)]
+    if errors:
+        yield f"{count(errors, 'error')} waived or not gating"
+    elif unknown:
+        yield unknown[0].message
+    elif warnings:
+        yield "known upstream bugs only"
+    elif good:
+        devices = len({result.device for result in good})
+        yield f"{count(len(good), 'case')} correct on {count(devices, 'device')}"
+    else:
+        yield "every case was refused"
+    if (share := _judged(report)) and share[0] < share[1]:
+        yield f"{100 * share[0] // share[1]}% of the workload judged"
+    if not _tests_a_gpu(report):
+        yield "no GPU was tested"
+
+
+def not_checked(report: Report) -> Iterator[str]:
+    scope = report.scope
+    if report.kind != "scan":
+        return
+    if not _tests_a_gpu(report):
+        yield "any GPU"
+    elif scope.devices:
+        yield "devices that --device left out"
+    yield from (f"{s.runtime} (not installed)" for s in report.stacks if not s.installed)
+    if scope.probes:
+        yield "ops that --probe left out"
+    elif scope.level != "full":
+        core_only = scope.level == "quick" or scope.workload
+        yield "ops beyond the core" if core_only else "most gradients"
+    if skipped := sum(not (ran(result) or result.sites) for result in report.results):
+        yield count(skipped, "skipped case")
+    if share := _judged(report):
+        judged, total = share
+        if judged < total:
+            yield f"{total - judged:,} of the workload's {count(total, 'op signature')}"
+        elif scope.workload and scope.workload.not_checked:
+            yield "calls that the trace could not record"
+    else:
+        yield "your program"
+    yield "speed"
 
 
 def about_the_scan(report: Report) -> Iterator[str]:
     if report.kind != "scan":
         return
-    if not report.partial and not any(d.selected and not d.software for d in report.devices):
+    if not (report.partial or _tests_a_gpu(report)):
         yield _without_gpu(report)
     if report.facts.interpreter:
         yield _whose_torch(report.facts.interpreter)
-    if skipped := sum(1 for result in report.results if result.sites and not ran(result)):
-        yield f"Cases of the workload that were not judged: {skipped}."
+    if (share := _judged(report)) and share[1]:
+        judged, total = share
+        signatures = count(total, "op signature")
+        yield f"Judged {judged:,} of the workload's {signatures} ({100 * judged // total}%)."
 
 
 def about_requirement(outcome: RequirementOutcome) -> str:
-    stacks = " and ".join(filter(None, [", ".join(outcome.stacks[:-1]), *outcome.stacks[-1:]]))
     devices = ", ".join(outcome.devices)
-    return f"Required {outcome.requirement}: met by {stacks}, on {devices}."
+    return f"Required {outcome.requirement}: met by {listed(outcome.stacks)}, on {devices}."
 
 
-def about_excuses(evidence: Evidence, fail_on: FailOn) -> Iterator[str]:
-    findings, excuses = evidence.report.findings, evidence.excuses
+def about_waivers(evidence: Evidence, fail_on: FailOn) -> Iterator[str]:
+    findings = evidence.report.findings
     gating = [finding for finding in findings if gates(finding.severity, fail_on)]
-    if waived := [finding.code for finding in gating if excuses.covers_finding(finding)]:
+    if waived := [finding.code for finding in gating if evidence.is_waived(finding)]:
         yield f"Waived by the baseline or the policy: {', '.join(dict.fromkeys(waived))}."
-    yield from map(_about_waiver, excuses.waivers)
+    yield from map(_about_waiver, evidence.waivers)
     if fail_on == "never" and any(finding.severity == "error" for finding in findings):
         yield "There are errors, which --fail-on never lets pass."
+    if fail_on == "warning" and any(finding.known_bug for finding in gating):
+        yield "A known bug fails the gate only where a policy or a workload names it."
 
 
 def _about_waiver(outcome: WaiverOutcome) -> str:
@@ -45,24 +122,34 @@ def _about_waiver(outcome: WaiverOutcome) -> str:
     if not outcome.matched:
         return f"The waiver for {outcome.waiver} matches nothing."
     until = f" until {outcome.expires}" if outcome.expires else ""
-    return f"Waived{until}: {outcome.waiver} ({outcome.matched} matched): {outcome.reason}"
+    where = f" on {', '.join(outcome.devices)}" if outcome.devices else ""
+    excused = f"{count(outcome.matched, 'failure')}{where}"
+    return f"Waived{until}: {outcome.waiver}, which excused {excused}: {outcome.reason}"
+
+
+def _tests_a_gpu(report: Report) -> bool:
+    return any(device.selected and not device.software for device in report.devices)
+
+
+def _judged(report: Report) -> tuple[int, int] | None:
+    """How many of the workload's signatures were judged on each GPU, or with none on the CPU."""
+    if report.scope.workload is None:
+        return None
+    cases: dict[str, set[str]] = defaultdict(set)
+    for result in report.results:
+        if result.sites:
+            cases[result.device].update([result.case] * ran(result))
+    gpus = [device.id for device in report.devices if device.id in cases and not device.software]
+    judged = min((len(cases[device]) for device in gpus or cases), default=0)
+    return judged, max(report.scope.workload.signatures, judged)
 
 
 def _without_gpu(report: Report) -> str:
-    facts = report.facts
-    present = (
-        not all(device.software for device in report.devices)
-        or any(adapter.vendor_id in (NVIDIA, AMD, INTEL) for adapter in facts.adapters)
-        or (facts.nvidia.nvml and facts.nvidia.nvml.gpus)
-        or facts.nvidia.kernel_module
-        or facts.amd.nodes
-        or facts.system.chip
-    )
-    if present and report.scope.devices:
+    if not all_gpus(report):
+        return "This machine has no GPU: only its CPU could be tested."
+    if report.scope.devices:
         return f"No GPU was tested by --device {', '.join(report.scope.devices)}."
-    if present:
-        return "No GPU was tested: none of the stacks examined reaches one."
-    return "This machine has no GPU: only software devices, on its CPU, could be tested."
+    return "No GPU was tested: none of the stacks examined reaches one."
 
 
 def _whose_torch(interpreter: Interpreter) -> str:

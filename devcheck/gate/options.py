@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from devcheck.files.reports import load_report
 from devcheck.files.text import FilePath
-from devcheck.gate.policy import FAIL_ON, FailOn, Policy
-from devcheck.gate.statuses import ran
+from devcheck.gate.policy import FAIL_ON, FailOn, Policy, combined
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
+from devcheck.model.result import ran
 from devcheck.model.selector import Selector, parse_selector
 from devcheck.model.spelling import did_you_mean
 
@@ -32,19 +32,20 @@ class GateOptions:
 def load_gate_options(
     require: Sequence[str] | None = None,
     fail_on: str | None = None,
-    policy: FilePath | None = None,
+    policy: FilePath | Sequence[FilePath] | None = None,
     baseline: FilePath | None = None,
 ) -> GateOptions:
-    """Parse the selectors and read both files, or raise BadInputError."""
+    """Parse the selectors and read the files, or raise BadInputError."""
     selectors = tuple(map(parse_selector, dict.fromkeys(require or ())))
     given = [f"--require {selector.text}" for selector in selectors]
+    policies = [policy] if isinstance(policy, str | os.PathLike) else policy or ()
+    named = [("--fail-on", fail_on), *(("--policy", p) for p in policies), ("--baseline", baseline)]
     # A file's folder would be a private detail.
-    named = {"--fail-on": fail_on, "--policy": policy, "--baseline": baseline}
-    given += [f"{flag} {os.path.basename(value)}" for flag, value in named.items() if value]
+    given += [f"{flag} {os.path.basename(value)}" for flag, value in named if value]
     return GateOptions(
         require=selectors,
         fail_on=None if fail_on is None else _parse_fail_on(fail_on),
-        policy=Policy() if policy is None else _load_policy(policy),
+        policy=combined(list(map(_load_policy, policies))),
         baseline=None if baseline is None else _load_baseline(baseline),
         given=tuple(given),
     )

@@ -1,6 +1,7 @@
 """What a policy asks for, once its file has been read."""
 
 import datetime
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -11,6 +12,7 @@ POLICY_VERSION = 1
 
 FailOn = Literal["error", "warning", "never"]
 FAIL_ON: tuple[FailOn, ...] = get_args(FailOn)
+_STRICTEST_FIRST: tuple[FailOn, ...] = ("warning", "error", "never")
 DTYPES = (
     *("bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64"),
     *("float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"),
@@ -83,3 +85,18 @@ class Policy:
     probes: tuple[str, ...] = ()
     dtypes: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
+
+    @property
+    def named_probes(self) -> tuple[str, ...]:
+        of_entries = (pattern for entry in self.devices for pattern in entry.probes)
+        return tuple(dict.fromkeys([*self.probes, *of_entries]))
+
+
+def combined(policies: Sequence[Policy]) -> Policy:
+    """As one file that held them all would be, with the strictest `fail_on` that any sets."""
+    thresholds = [policy.fail_on for policy in policies]
+    lists = {
+        name: tuple(dict.fromkeys(item for policy in policies for item in getattr(policy, name)))
+        for name in ("devices", "probes", "dtypes", "waivers")
+    }
+    return Policy(next((each for each in _STRICTEST_FIRST if each in thresholds), None), **lists)

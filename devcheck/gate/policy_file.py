@@ -16,10 +16,10 @@ from devcheck.gate.policy import (
     Requirement,
     Waiver,
 )
-from devcheck.gate.versions import parse_range
 from devcheck.model.errors import BadInputError
 from devcheck.model.result import BROKEN, REFUSED
 from devcheck.model.selector import Selector, parse_selector
+from devcheck.model.versions import parse_range
 
 _UNITS = {"mb": 10**6, "gb": 10**9, "tb": 10**12, "mib": 2**20, "gib": 2**30, "tib": 2**40}
 _MEMORY = re.compile(r"(?:>= ?)?((\d{1,9}(?:\.\d{1,9})?) ?([A-Za-z]{2,3}))")

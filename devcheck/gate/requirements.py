@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from devcheck.gate.evidence import Evidence
-from devcheck.gate.excuses import matches_glob
 from devcheck.gate.policy import Policy, Requirement
-from devcheck.gate.statuses import passed, ran, tally
-from devcheck.gate.versions import in_range
+from devcheck.gate.waivers import Evidence
 from devcheck.model.device import Device
 from devcheck.model.report import Report
-from devcheck.model.result import BROKEN, Result
+from devcheck.model.result import BROKEN, REFUSED, Result, passed, ran, tally
 from devcheck.model.selector import Selector
-from devcheck.model.spelling import did_you_mean
+from devcheck.model.spelling import did_you_mean, matches
 from devcheck.model.verdict import RequirementOutcome
+from devcheck.model.versions import in_range
+from devcheck.model.words import some
 
 _MOST_LISTED = 4
 _NARROWED = "--probe, --quick or --workload narrowed the scan"
@@ -43,7 +42,7 @@ def check_devices(requirement: Requirement, evidence: Evidence) -> RequirementOu
         return RequirementOutcome(requirement.describe(), True, stacks, devices)
     if good:
         problems.insert(0, f"only {max(counts.values())} of {requirement.count} qualified")
-    detail = _some(problems) or why_no_match(requirement.kind, evidence.report)
+    detail = some(problems, _MOST_LISTED, "; ") or why_no_match(requirement.kind, evidence.report)
     return RequirementOutcome(requirement.describe(), False, detail=detail)
 
 
@@ -61,7 +60,7 @@ def check_everywhere(policy: Policy, evidence: Evidence) -> Iterator[Requirement
         elif not devices:
             problems.append(f"it was not tested{_nearest_probe(name, evidence)}")
         if problems:
-            yield RequirementOutcome(name, False, detail=_some(problems))
+            yield RequirementOutcome(name, False, detail=some(problems, _MOST_LISTED, "; "))
         else:
             stacks = list(dict.fromkeys(str(device.runtime) for device in devices))
             yield RequirementOutcome(name, True, stacks, [device.id for device in devices])
@@ -81,6 +80,16 @@ def why_no_match(selector: Selector, report: Report) -> str:
     return "; ".join([f"no such device was found (found: {found})", *causes])
 
 
+def faults_if_required(results: list[Result], device: Device, report: Report) -> list[Result]:
+    """Those of a device's failing cases that a required device may not have."""
+    return [
+        result
+        for result in ([] if device.emulated else results)
+        if result.status in ("wrong", "crash", "timeout")
+        or (result.status == "unsupported" and report.lacks_core_op(result, device))
+    ]
+
+
 def _problems(requirement: Requirement, device: Device, evidence: Evidence) -> Iterator[str]:
     """Each completes a sentence that starts with the device's id."""
     if not device.selected:
@@ -96,6 +105,9 @@ def _problems(requirement: Requirement, device: Device, evidence: Evidence) -> I
             yield f"may not have run all of probe {pattern}: {_NARROWED}"
     for dtype in requirement.dtypes:
         yield from _must_pass(f"dtype {dtype}", _of_dtype(dtype, device, evidence), evidence)
+    failing = [r for r in results if evidence.counts_against(r) and not r.sites]
+    if faults := faults_if_required(failing, device, evidence.report):
+        yield f"fails probes: {tally(faults)}"
 
 
 def _shortfalls(requirement: Requirement, device: Device, report: Report) -> Iterator[str]:
@@ -119,7 +131,7 @@ def _core_problems(device: Device, evidence: Evidence) -> Iterator[str]:
     core = evidence.core_cases(device)
     tested = {probe for probe in {r.probe for r in core} if not _narrowed(probe, report)}
     if missing := [p for p in report.scope.core_probes.get(device.runtime, ()) if p not in tested]:
-        yield f"did not run every core probe in full (missing: {_some(missing, ', ')})"
+        yield f"did not run every core probe in full (missing: {some(missing, _MOST_LISTED)})"
     if broken := [r for r in core if r.status in BROKEN and evidence.counts_against(r)]:
         yield f"fails core probes: {tally(broken)}"
     if skipped := [result for result in core if not ran(result)]:
@@ -131,10 +143,24 @@ def _core_problems(device: Device, evidence: Evidence) -> Iterator[str]:
 def _must_pass(name: str, results: list[Result], evidence: Evidence) -> Iterator[str]:
     if not results:
         yield f"was not tested with {name}{_nearest_probe(name, evidence)}"
-    elif bad := [r for r in results if not ran(r) or evidence.counts_against(r)]:
-        yield f"fails {name}: {tally(bad)}"
+    elif bad := [r for r in results if not ran(r) or evidence.stands(r)]:
+        yield f"fails {name}: {tally(bad)}{_waiver_hint(bad, results)}"
     elif not any(map(passed, results)):
         yield f"passed no case of {name}"
+
+
+def _waiver_hint(bad: list[Result], results: list[Result]) -> str:
+    """Every device has limits and known bugs, and a policy that names a whole probe meets them."""
+    first = bad[0]
+    good = next(filter(passed, results), None)
+    if good is None or not all(r.status in REFUSED or r.known_bug for r in bad):
+        return ""
+    whole_dtype = not any(passed(result) and result.dtype == first.dtype for result in results)
+    what = f"probe: {first.probe}, dtype: {first.dtype}" if whole_dtype else f"case: '{first.case}'"
+    return (
+        f"; if your program does without, add the waiver {{{what}, reason: unused}}, "
+        "or name only the cases that it needs"
+    )
 
 
 def _nearest_probe(name: str, evidence: Evidence) -> str:
@@ -159,7 +185,7 @@ def _named_cases(
 
 
 def _of_probe(pattern: str, results: list[Result]) -> list[Result]:
-    return [r for r in results if matches_glob(r.probe, pattern) or matches_glob(r.case, pattern)]
+    return [r for r in results if matches(r.probe, pattern) or matches(r.case, pattern)]
 
 
 def _of_dtype(dtype: str, device: Device, evidence: Evidence) -> list[Result]:
@@ -168,6 +194,7 @@ def _of_dtype(dtype: str, device: Device, evidence: Evidence) -> list[Result]:
         result
         for result in evidence.results_on[device.id]
         if result.dtype == dtype
+        and not result.known_bug
         and (passed(result) or result.status in BROKEN or evidence.report.is_core(result, device))
     ]
 
@@ -175,6 +202,8 @@ def _of_dtype(dtype: str, device: Device, evidence: Evidence) -> list[Result]:
 def _narrowed(wanted: str, report: Report) -> bool:
     """Whether the scan may have left out some of a probe, or of what a pattern stands for."""
     scope, probe = report.scope, wanted.partition(":")[0]
+    if wanted in scope.policy_probes:
+        return False
     if any(wildcard in probe for wildcard in "*?["):
         # These run the core probes alone.
         if scope.level == "quick" or (scope.workload and scope.level != "full"):
@@ -182,10 +211,5 @@ def _narrowed(wanted: str, report: Report) -> bool:
         whole = probe in scope.probes or "*" in scope.probes
     else:
         # A pattern with a colon picks single cases.
-        whole = any(matches_glob(probe, pattern) for pattern in scope.probes if ":" not in pattern)
+        whole = any(matches(probe, pattern) for pattern in scope.probes if ":" not in pattern)
     return bool(scope.probes) and not whole and wanted not in scope.probes
-
-
-def _some(items: list[str], separator: str = "; ") -> str:
-    more = len(items) - _MOST_LISTED
-    return separator.join(items[:_MOST_LISTED]) + (f" and {more} more" * (more > 0))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from devcheck.gate.options import GateOptions
 from devcheck.gate.policy import DTYPES, POLICY_VERSION, Policy, Requirement
 from devcheck.gate.verdict import judge
-from devcheck.gate.versions import parse_range, release_of
 from devcheck.model.device import Device
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
 from devcheck.model.selector import parse_selector
+from devcheck.model.versions import parse_range, release_of
 
 _HEAD = f"""\
 # A devcheck policy, written from a scan that passed. Each limit is what that machine has:

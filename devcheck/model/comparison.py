@@ -17,6 +17,8 @@ class ComparedReport(Struct):
     created: str
     passed: bool
     partial: bool
+    # The reason of its headline.
+    summary: str = ""
 
 
 class Difference(Struct):

@@ -1,5 +1,6 @@
 """What was found by asking each stack, and each of its drivers, for devices."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
@@ -8,6 +9,11 @@ from devcheck.model.failure import Failure
 
 Runtime = Literal["torch", "wgpu", "opencl", "libtorch", "rtorch"]
 Kind = Literal["cpu", "cuda", "rocm", "mps", "xpu", "vulkan", "metal", "dx12", "opencl"]
+
+# Drivers put their own name and version into a device's: "llvmpipe (LLVM 15.0.6, 256 bits)".
+_DRIVER_IN_NAME = re.compile(r"\([^()]*(?:\d\.\d|RADV|LLVM|ACO)[^()]*\)")
+# PoCL's CPU device was "pthread-..." before version 4 and is "cpu-..." since.
+_POCL_PREFIX = re.compile(r"^(?:pthread|cpu)-")
 
 
 class Device(Struct):
@@ -34,6 +40,16 @@ class Device(Struct):
     selected: bool = True
     # Set when the device is listed but cannot be used, or stopped being usable.
     failure: Failure | None = None
+
+    @property
+    def emulated(self) -> bool:
+        """A software Vulkan or OpenCL device. Few programs run on one, so its faults weigh less."""
+        return self.software and self.runtime in ("wgpu", "opencl")
+
+    @property
+    def model(self) -> str:
+        """Its name, less what a new driver would change."""
+        return " ".join(_POCL_PREFIX.sub("", _DRIVER_IN_NAME.sub("", self.name)).split())
 
 
 class Driver(Struct):

@@ -5,7 +5,7 @@ from msgspec import Struct
 # None is a process that was lost with its parent.
 _SENT_SIGNALS = (None, "SIGKILL", "SIGTERM", "SIGHUP", "SIGINT")
 _LONGEST = 240
-# A first line this short, such as "Validation Error", only announces the rest.
+# A first line this short ("Validation Error") or ending in a colon only announces the rest.
 _HEADING = 24
 
 
@@ -28,7 +28,7 @@ class Failure(Struct, omit_defaults=True):
 
     def __str__(self) -> str:
         first_line = self.message.partition("\n")[0]
-        if len(first_line) < _HEADING:
+        if len(first_line) < _HEADING or first_line.endswith(":"):
             first_line = " ".join(self.message.split())
         text = first_line if len(first_line) <= _LONGEST else f"{first_line[:_LONGEST]}..."
         return f"{self.exception}: {text}" if self.exception else text

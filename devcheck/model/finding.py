@@ -1,5 +1,5 @@
 import shlex
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -32,6 +32,10 @@ Cause = Literal[
 ]
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+
+
+def most_severe(severities: Iterable[Severity]) -> Severity:
+    return min(severities, key=SEVERITIES.index)
 
 
 class Fix(Struct):
@@ -73,3 +77,5 @@ class Finding(Struct):
     # The failing cases that it sums up, on `devices`. Empty when it is not about single cases.
     cases: list[str] = []
     sites: list[str] = []
+    # The id of its row in the table of known bugs.
+    known_bug: str | None = None

@@ -7,6 +7,7 @@ from devcheck.model.facts import Facts
 from devcheck.model.finding import Finding, Severity
 from devcheck.model.result import REFUSED, Result
 from devcheck.model.verdict import Verdict
+from devcheck.model.words import count
 
 SCHEMA_VERSION = 1
 
@@ -20,6 +21,8 @@ class WorkloadSummary(Struct):
     cut_short: bool = False
     # What cannot be replayed, each with its reason.
     not_checked: list[str] = []
+    # The kinds of GPU that the program used.
+    gpus: list[str] = []
 
 
 class Scope(Struct):
@@ -32,6 +35,8 @@ class Scope(Struct):
     # The core probes of each stack, whether or not they were selected.
     core_probes: dict[Runtime, list[str]] = {}
     workload: WorkloadSummary | None = None
+    # Patterns that ran in full because a policy names them.
+    policy_probes: list[str] = []
 
 
 class Report(Struct, kw_only=True):
@@ -65,13 +70,26 @@ class Report(Struct, kw_only=True):
     def is_core(self, result: Result, device: Device) -> bool:
         return not result.sites and result.probe in self.scope.core_probes.get(device.runtime, ())
 
+    def lacks_core_op(self, result: Result, device: Device) -> bool:
+        plain = result.is_ordinary and result.dtype == "float32"
+        return result.status in REFUSED and plain and self.is_core(result, device)
+
     def severity_of(self, result: Result, device: Device) -> Severity:
-        """How grave a failing case is."""
+        """Of a failing case. docs/gate.md has the table."""
         if result.sites:
-            return "error"
+            return "warning" if result.known_bug else "error"
         if result.status in REFUSED:
-            return "info"
-        only_a_stand_in = device.software and device.runtime in ("wgpu", "opencl")
-        if self.is_core(result, device):
-            return "warning" if only_a_stand_in else "error"
-        return "info" if only_a_stand_in else "warning"
+            lacks = self.lacks_core_op(result, device) and not device.emulated
+            return "warning" if lacks else "info"
+        core = self.is_core(result, device) and not result.known_bug
+        if device.emulated:
+            return "warning" if core else "info"
+        return "error" if core or (result.is_ordinary and not result.known_bug) else "warning"
+
+    @property
+    def outcome(self) -> str:
+        """The first words of the headline."""
+        if not self.verdict.passed:
+            return "FAILED"
+        warnings = sum(finding.severity == "warning" for finding in self.findings)
+        return f"PASSED with {count(warnings, 'warning')}" if warnings else "PASSED"

@@ -1,5 +1,9 @@
 """What happened when one case met one device."""
 
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct, field
@@ -23,6 +27,10 @@ Status = Literal[
 BROKEN: frozenset[Status] = frozenset({"wrong", "error", "crash", "timeout"})
 REFUSED: frozenset[Status] = frozenset({"unsupported", "cpu-fallback"})
 
+_ORDINARY_DTYPES = ("float32", "float16", "bfloat16")
+# What differs between two messages that say the same thing.
+_PARTICULARS = re.compile(r"""0x[0-9a-f]+|\d+|"[^"]*"|'[^']*'|\[[^]]*\]""")
+
 
 class Mismatch(Struct):
     """The worst element of a wrong output. Values are text, since JSON has no NaN or complex."""
@@ -35,6 +43,16 @@ class Mismatch(Struct):
     total: int
     # None where the comparison is exact or the error is not finite.
     error_over_bound: float | None = None
+
+    @property
+    def error(self) -> float:
+        """Over the bound where there is one. Infinite where one side is NaN or an infinity."""
+        try:
+            error = self.error_over_bound or abs(complex(self.got) - complex(self.expected))
+        except (ValueError, OverflowError):
+            # True and False.
+            return 1.0
+        return error if math.isfinite(error) else math.inf
 
 
 class Sample(Struct):
@@ -96,6 +114,34 @@ class Result(Struct, omit_defaults=True):
     # Other devices of this machine on which this failing case passed.
     passes_on: list[str] = []
     replay: Replay | None = None
+    # The id of the row that it matches in the table of known bugs.
+    known_bug: str | None = None
+    # The tool or package for want of which it was skipped.
+    missing: str | None = None
+
+    @property
+    def is_ordinary(self) -> bool:
+        """The op's plain case in a usual float type. Any other is an edge case."""
+        return self.dtype in _ORDINARY_DTYPES and set(case_axes(self.case)) <= {"dtype"}
+
+    @property
+    def gist(self) -> str:
+        return _PARTICULARS.sub("", self.detail)
+
+
+def passed(result: Result) -> bool:
+    return result.status in ("pass", "likely")
+
+
+def ran(result: Result) -> bool:
+    return result.status not in ("skipped", "unknown")
+
+
+def tally(results: Sequence[Result]) -> str:
+    """Such as "2 wrong, 1 crash (first: repeat:times=2)"."""
+    statuses = Counter(result.status for result in results).most_common()
+    counts = ", ".join(f"{number} {status}" for status, number in statuses)
+    return f"{counts} ({'first: ' if len(results) > 1 else ''}{results[0].case})"
 
 
 def failed(result: Result) -> bool:

@@ -20,6 +20,8 @@ class WaiverOutcome(Struct):
     matched: int
     expires: str | None = None
     expired: bool = False
+    # Where those cases and findings are.
+    devices: list[str] = []
 
 
 class Verdict(Struct):
@@ -37,3 +39,7 @@ class Verdict(Struct):
     # The Python whose torch was examined, and those before it that had none.
     interpreter: str | None = None
     passed_over: list[str] = []
+    # The headline's reason, short enough for one line of a terminal.
+    summary: str = ""
+    # What this scan says nothing about.
+    not_checked: list[str] = []

@@ -25,14 +25,14 @@ Record = TypeVar("Record", bound=Struct)
 _KEPT_RECORDS = (Case, Program, ExpectedOutput, Mismatch, Argument, Tensor)
 _KEPT_FIELDS: dict[type, set[str]] = {
     Report: {"devcheck_version", "created"},
-    Scope: {"devices", "probes", "core_probes"},
+    Scope: {"devices", "probes", "core_probes", "policy_probes"},
     Device: {"id", "hardware", "features"},
     Driver: {"devices"},
     Reach: {"devices", "finding"},
-    Result: {"device", "probe", "case", "dtype", "passes_on"},
+    Result: {"device", "probe", "case", "dtype", "passes_on", "known_bug", "missing"},
     Fallback: {"name", "code", "precision"},
     Signature: {"op", "device"},
-    Finding: {"code", "devices", "cases"},
+    Finding: {"code", "devices", "cases", "known_bug"},
 }
 _IDENTIFIER_FIELDS = {"uuid", "serial", "serial_number", "hostname", "instance_id"}
 _VERSION_FIELD = re.compile("version|driver|build|toolkit|release")

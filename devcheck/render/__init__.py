@@ -20,10 +20,17 @@ FORMAT_OF_EXTENSION: dict[str, Format] = {
 }
 
 
-def render(report: "Report", format: Format, *, width: int = 80, colour: bool = False) -> str:
-    """The whole document, ending in a newline. `width` and `colour` concern text alone."""
+def render(
+    report: "Report",
+    format: Format,
+    *,
+    width: int = 80,
+    colour: bool = False,
+    verbose: bool = False,
+) -> str:
+    """The whole document, ending in a newline. The options concern text alone."""
     # Imported on demand, so that a command pays only for the format that it prints.
     module = importlib.import_module(f"{__name__}.{format}")
-    options = {"width": width, "colour": colour} if format == "text" else {}
+    options = {"width": width, "colour": colour, "verbose": verbose} if format == "text" else {}
     document: str = module.render(report, **options)
     return document

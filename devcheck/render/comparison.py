@@ -9,12 +9,12 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 import msgspec
 
 from devcheck.model.comparison import Comparison
+from devcheck.model.words import some
 from devcheck.render import Format, markdown
 from devcheck.render.escape import ascii_markup, one_line, visible, without_ci_commands
 from devcheck.render.summary import Headline
 from devcheck.render.terminal import Screen, wrap
 from devcheck.render.text import write_headline
-from devcheck.render.words import some
 
 _MOST_COLUMNS = 4
 _MOST_NAMES = 5
@@ -38,17 +38,20 @@ def render(comparison: Comparison, format: Format, *, width: int = 80, colour: b
 
 def _headline(comparison: Comparison) -> Headline:
     names = [report.name for report in comparison.reports]
-    sentence = f"Compared {some(names[1:], _MOST_NAMES)} with {names[0]}."
-    reasons, notes = comparison.verdict.reasons, list(comparison.verdict.notes)
+    verdict = comparison.verdict
+    sentence, reasons = verdict.summary, verdict.reasons
+    notes = [f"Compared {some(names[1:], _MOST_NAMES)} with {names[0]}.", *verdict.notes]
     if comparison.private:
         notes.append("PRIVATE: this keeps personal details, so do not post it.")
     if not comparison.changes:
-        notes.append("No case regressed or was mended.")
+        notes.append("No case regressed or was fixed.")
     if not comparison.differences:
         notes.append("Their versions, devices and variables are the same.")
-    if comparison.verdict.passed:
+    if not verdict.passed:
+        return Headline("FAILED", "bad", sentence, reasons, notes)
+    if all(report.passed for report in comparison.reports):
         return Headline("PASSED", "good", sentence, reasons, notes)
-    return Headline("FAILED", "bad", sentence, reasons, notes)
+    return Headline("NO REGRESSION", "caution", sentence, reasons, notes)
 
 
 def _tables(comparison: Comparison) -> list[_Table]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from devcheck.model.device import Device, Runtime
 from devcheck.model.machine import System
 from devcheck.model.report import Report
-from devcheck.render.words import device_range
+from devcheck.model.words import device_range
 
 
 @dataclass(frozen=True)

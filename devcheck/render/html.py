@@ -9,10 +9,11 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
+from devcheck.model import words
 from devcheck.model.finding import variable_commands
 from devcheck.model.report import Report
 from devcheck.model.result import Result
-from devcheck.render import hardware, sites, summary, words
+from devcheck.render import hardware, sites, summary
 from devcheck.render.escape import ascii_markup, visible
 from devcheck.render.evidence import Outcome, outcomes
 from devcheck.render.matrix import Cell, Grid, cell, is_failure, legend

@@ -46,11 +46,10 @@ def _add_totals(parent: Element) -> None:
 
 def _verdict(report: Report) -> Element:
     headline = summary.headline(report)
-    case = _case("devcheck", "verdict")
+    case, line = _case("devcheck", "verdict"), f"{headline.word}: {headline.sentence}"
     if not report.verdict.passed:
-        reasons = report.verdict.reasons
-        _add(case, "failure", reasons, message=reasons[0] if reasons else "failed", type="gate")
-    _add(case, "system-out", [f"{headline.word}: {headline.sentence}", *headline.notes])
+        _add(case, "failure", headline.reasons, message=line, type="gate")
+    _add(case, "system-out", [line, *headline.notes, *headline.coverage])
     return case
 
 
@@ -81,7 +80,7 @@ def _result(result: Result, gate_passed: bool) -> Element:
     if result.status == "pass":
         return case
     message = ": ".join(filter(None, [result.status, result.detail]))
-    if is_failure(result) and not gate_passed:
+    if is_failure(result) and not gate_passed and (result.sites or not result.known_bug):
         _add(case, "failure", _evidence(result), message=message, type=result.status)
     elif is_failure(result):
         _add(case, "skipped", [], message=f"did not fail the gate; {message}")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from devcheck.model.finding import Finding
 from devcheck.model.report import Report
+from devcheck.model.words import count
 from devcheck.render import sites, summary
 from devcheck.render.escape import (
     markdown_block,
@@ -15,7 +16,6 @@ from devcheck.render.escape import (
 from devcheck.render.evidence import Outcome, outcomes
 from devcheck.render.hardware import hardware_groups, missing_stacks, system_name
 from devcheck.render.matrix import Cell, is_failure, short_matrix
-from devcheck.render.words import count
 
 # GitHub takes 65,536 characters. The rest is left for what the reporter has to say.
 LIMIT_BYTES = 60_000
@@ -72,7 +72,7 @@ def _verdict(report: Report) -> Iterator[str]:
     yield f"# devcheck: {headline.word}"
     yield prose(headline.sentence)
     yield bullets(headline.reasons)
-    yield from map(prose, headline.notes[:_MOST_ITEMS])
+    yield from map(prose, [*headline.notes[:_MOST_ITEMS], *headline.coverage])
     yield f"<sub>{prose(summary.provenance(report))}</sub>"
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN, REFUSED, Result, Status
+from devcheck.model.words import count, device_range
 from devcheck.render.summary import Tone
-from devcheck.render.words import count, device_range
 
 _MOST_ROWS_SHOWN_WHOLE = 15
 # Beside the core probes.
@@ -68,7 +68,10 @@ def cell(results: list[Result]) -> Cell:
     if not results:
         return Cell("-", "quiet")
     statuses = Counter(result.status for result in results)
-    if failures := {result.status for result in results if is_failure(result)}:
+    broken = list(filter(is_failure, results))
+    if broken and all(result.known_bug and not result.sites for result in broken):
+        return Cell(f"{len(broken)} known", "caution")
+    if failures := {result.status for result in broken}:
         word = next(iter(failures)) if len(failures) == 1 else "failing"
         return Cell(f"{sum(statuses[status] for status in failures)} {word}", "bad")
     fine = sum(statuses[status] for status in _FINE)
@@ -86,10 +89,10 @@ def legend(report: Report, cells: Iterable[Cell]) -> str:
     return "n/m: n of m cases passed; the others were refused or skipped."
 
 
-def short_matrix(report: Report) -> Matrix:
+def short_matrix(report: Report, *, with_core: bool = True) -> Matrix:
     """Rows for core and failing probes, one for the rest, and one column for devices alike."""
     grid = Grid(report)
-    shown = _probes_with_rows(report, grid)
+    shown = _probes_with_rows(report, grid, with_core)
     rows = [(probe, [probe]) for probe in shown]
     if rest := [probe for probe in grid.probes if probe not in shown]:
         rows.append((count(len(rest), "other probe"), rest))
@@ -103,11 +106,13 @@ def short_matrix(report: Report) -> Matrix:
     return Matrix([label for label, _ in rows], columns, legend(report, every_cell))
 
 
-def _probes_with_rows(report: Report, grid: Grid) -> list[str]:
-    if len(grid.probes) <= _MOST_ROWS_SHOWN_WHOLE:
+def _probes_with_rows(report: Report, grid: Grid, with_core: bool) -> list[str]:
+    if len(grid.probes) <= (_MOST_ROWS_SHOWN_WHOLE if with_core else _MOST_FAILING_ROWS):
         return grid.probes
-    named = {case for f in report.findings if f.severity != "info" for case in f.cases}
-    grave = {r.probe for r in report.results if r.case in named and not is_fine(r)}
-    failing = grave | {result.probe for result in report.results if is_failure(result)}
-    ranked = sorted(failing.difference(grid.core), key=lambda probe: (probe not in grave, probe))
-    return grid.core + ranked[:_MOST_FAILING_ROWS]
+    loud = (f for f in report.findings if f.severity != "info" and not f.known_bug)
+    named = {case for finding in loud for case in finding.cases}
+    severe = {r.probe for r in report.results if r.case in named and not is_fine(r)}
+    failing = severe | {r.probe for r in report.results if is_failure(r) and not r.known_bug}
+    core = grid.core if with_core else []
+    ranked = sorted(failing.difference(core), key=lambda probe: (probe not in severe, probe))
+    return core + ranked[:_MOST_FAILING_ROWS]

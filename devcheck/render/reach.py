@@ -6,11 +6,11 @@ import msgspec
 
 from devcheck.model.device import Runtime
 from devcheck.model.reach import Hardware, Reach, Survey
+from devcheck.model.words import device_range
 from devcheck.render import Format
 from devcheck.render.escape import without_ci_commands
 from devcheck.render.terminal import Screen, Style
 from devcheck.render.text import write_finding, write_fix
-from devcheck.render.words import device_range
 
 _WIDEST = 120
 _STACKS: dict[Runtime, str] = {

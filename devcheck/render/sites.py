@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from devcheck.model.report import Report
 from devcheck.model.result import Fallback, Result
+from devcheck.model.words import count, device_range, some
 from devcheck.render.matrix import is_fine
 from devcheck.render.summary import fallback_label
-from devcheck.render.words import count, device_range, some
 
 NO_TROUBLE = "No failure among the signatures that were checked."
 

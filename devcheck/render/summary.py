@@ -2,17 +2,19 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from devcheck.model.finding import Finding, Fix
 from devcheck.model.report import Report
-from devcheck.model.result import BROKEN, Fallback, Mismatch, Result
+from devcheck.model.result import BROKEN, REFUSED, Fallback, Mismatch, Result, case_axes
+from devcheck.model.words import count, device_range, some
 from devcheck.render.escape import one_line
-from devcheck.render.words import count, device_range, some
 
 Tone = Literal["good", "bad", "caution", "quiet"]
 TONE_OF_SEVERITY: dict[str, Tone] = {"error": "bad", "warning": "caution", "info": "quiet"}
+_OF_PACKAGES = ("package-mismatch", "library-conflict", "library-missing", "toolkit-mismatch")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Headline:
     sentence: str
     reasons: list[str]
     notes: list[str]
+    # What a scan found in order, its ordinary limits, and what it did not check. A line each.
+    coverage: Sequence[str] = ()
 
 
 def headline(report: Report) -> Headline:
@@ -30,12 +34,42 @@ def headline(report: Report) -> Headline:
     if report.kind == "explanation":
         return _explanation_headline(report)
     if report.kind == "prediction":
-        sentence = f"Nothing was run. {_tally(report, 'op signature')}"
+        sentence = f"Nothing was run. {_tally(report)}"
         return Headline("PREDICTION", "caution", sentence, verdict.reasons, notes)
-    sentence = _tally(report, "case")
-    if verdict.passed:
-        return Headline("PASSED", "good", sentence, verdict.reasons, notes)
-    return Headline("FAILED", "bad", sentence, verdict.reasons, notes)
+    tone: Tone = "good" if report.outcome == "PASSED" else "caution" if verdict.passed else "bad"
+    sentence = verdict.summary or next(iter(verdict.reasons), "as it was judged when it was saved.")
+    return Headline(report.outcome, tone, sentence, verdict.reasons, notes, _coverage(report))
+
+
+def _coverage(report: Report) -> list[str]:
+    refused = [r for r in report.results if r.status in REFUSED and not r.sites]
+    lines = {
+        "In order": ", ".join(_in_order(report)),
+        "Limits": refused and _limits(report, refused),
+        "Not checked": ", ".join(report.verdict.not_checked),
+    }
+    return [f"{title}: {text}." for title, text in lines.items() if text]
+
+
+def _in_order(report: Report) -> Iterator[str]:
+    good = Counter(result.device for result in report.results if result.status == "pass")
+    if good:
+        yield f"{good.total():,} of {count(len(report.results), 'case')}"
+    causes = {finding.cause for finding in report.findings if finding.severity != "info"}
+    stack = report.stack("torch")
+    for device in [d for d in report.devices if d.kind == "cuda" and d.id in good][:1]:
+        if stack and "cuda" in stack.build and (driver := report.driver_of(device)):
+            yield f"driver {driver.partition('.')[0]} with CUDA {stack.build['cuda']}"
+    if stack and stack.version and report.facts.python and causes.isdisjoint(_OF_PACKAGES):
+        yield "torch's packages"
+
+
+def _limits(report: Report, refused: list[Result]) -> str:
+    gpus = {device.id for device in report.devices if not device.software}
+    first = min(refused, key=lambda result: result.device not in gpus)
+    axes = case_axes(first.case)
+    example = f"{first.dtype} {first.probe}" if set(axes) == {"dtype"} else first.case
+    return f"{count(len(refused), 'case')} refused, such as {example} on {first.device}"
 
 
 def _explanation_headline(report: Report) -> Headline:
@@ -60,14 +94,12 @@ def _warnings(report: Report) -> list[str]:
     return [warning for warning, applies in warnings.items() if applies]
 
 
-def _tally(report: Report, noun: str) -> str:
+def _tally(report: Report) -> str:
     if not report.results:
-        return f"No {noun} was checked."
+        return "No op signature was checked."
     statuses = Counter(result.status for result in report.results)
-    devices = len({result.device for result in report.results})
-    where = f" on {count(devices, 'device')}" if report.kind == "scan" else ""
     tally = ", ".join(f"{number:,} {status}" for status, number in statuses.most_common())
-    return f"{count(len(report.results), noun)}{where}: {tally}."
+    return f"{count(len(report.results), 'op signature')}: {tally}."
 
 
 def provenance(report: Report) -> str:
@@ -126,6 +158,8 @@ def result_evidence(result: Result) -> list[str]:
             exit_code = "" if failure.exit_code is None else f"exit code {failure.exit_code}"
             ending = failure.signal or exit_code or failure.kind
             lines.append(f"Ended by {ending} in phase {failure.phase}.")
+    if result.known_bug:
+        lines.append(f"It is the known bug {result.known_bug}.")
     if result.intermittent:
         lines.append("Intermittent: it failed once, and passed when it ran again.")
     if result.passes_on:
@@ -150,12 +184,12 @@ def repro_command(result: Result) -> str:
 
 
 def case_to_reproduce(report: Report) -> Result | None:
-    """A broken case of the gravest finding that has one; ordinary limits need no reproducer."""
+    """A broken case of the most severe finding that has one; ordinary limits need no reproducer."""
     broken = {(r.device, r.case): r for r in report.results if r.replay and r.status in BROKEN}
     named = (
         (device, case)
         for finding in report.findings
-        if finding.severity != "info"
+        if finding.severity != "info" and not finding.known_bug
         for device in finding.devices
         for case in finding.cases
     )

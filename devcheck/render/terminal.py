@@ -23,6 +23,10 @@ class Screen:
     def text(self) -> str:
         return "\n".join(self._lines) + "\n"
 
+    @property
+    def height(self) -> int:
+        return len(self._lines)
+
     def gap(self) -> None:
         if self._lines and self._lines[-1]:
             self._lines.append("")

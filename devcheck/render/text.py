@@ -1,15 +1,15 @@
-"""The report for a terminal: verdict, devices, matrix, findings. Its own signs are all ASCII."""
+"""The report for a terminal. Its own signs are all ASCII."""
 
-from collections import Counter
+from enum import IntEnum
 
 from devcheck.model.finding import Finding, Fix
 from devcheck.model.report import Report
+from devcheck.model.words import count
 from devcheck.render import sites, summary
 from devcheck.render.escape import one_line, shorten, visible
 from devcheck.render.hardware import hardware_groups, missing_stacks
 from devcheck.render.matrix import Column, Matrix, short_matrix
 from devcheck.render.terminal import Screen, Span, Style
-from devcheck.render.words import count
 
 # Longer lines of prose are hard to read, however wide the terminal.
 _WIDEST = 120
@@ -17,29 +17,61 @@ _MOST_REASONS = 8
 _MOST_EVIDENCE_LINES = 12
 _LONGEST_EVIDENCE = 600
 _MOST_BRIEF_FINDINGS = 12
-_LONGEST_BRIEF_EVIDENCE = 150
 # How many findings about single cases are shown whole. Errors always are.
-_MOST_WHOLE = {"warning": 5, "info": 3}
+_MOST_WHOLE_WARNINGS, _MOST_WHOLE_LIMITS = 5, 3
+# Of 24, with one left for the prompt.
+_SCREEN_LINES = 23
+# A title, what is in order, the limits, what was not checked, and the headline.
+_CLOSING_LINES = 6
 _BULLET: Span = ("- ", "plain")
 _QUOTE: Span = ("| ", "quiet")
 
 
-def render(report: Report, *, width: int = 80, colour: bool = False) -> str:
-    screen = Screen(min(width, _WIDEST), colour)
-    _verdict(screen, report)
-    if report.kind == "scan":
-        write_devices(screen, report)
-        _matrix(screen, short_matrix(report))
-    _findings(screen, report)
+class _Detail(IntEnum):
+    LEAST, BRIEF, USUAL, ALL = range(4)
+
+
+def render(report: Report, *, width: int = 80, colour: bool = False, verbose: bool = False) -> str:
+    def draw(detail: _Detail) -> Screen:
+        screen = Screen(min(width, _WIDEST), colour)
+        _write(screen, report, detail)
+        return screen
+
+    if verbose or report.kind != "scan":
+        return draw(_Detail.ALL).text()
+    if not report.verdict.passed or any(map(_is_loud, report.findings)):
+        return draw(_Detail.BRIEF).text()
+    # A healthy scan shows as much as fits one screen.
+    screens = map(draw, (_Detail.USUAL, _Detail.BRIEF))
+    return next((s for s in screens if s.height <= _SCREEN_LINES), draw(_Detail.LEAST)).text()
+
+
+def _write(screen: Screen, report: Report, detail: _Detail) -> None:
+    headline = summary.headline(report)
+    write_headline(screen, headline)
+    if report.kind != "scan":
+        _whole_findings(screen, report.findings)
+        _workload(screen, report)
+        return
+    write_devices(screen, report)
+    about_cases = any(finding.cases and _is_loud(finding) for finding in report.findings)
+    if detail is _Detail.ALL or about_cases or (report.scope.probes and detail > _Detail.LEAST):
+        _matrix(screen, short_matrix(report, with_core=detail is _Detail.ALL))
+    _findings(screen, report, detail)
     _workload(screen, report)
-    if report.kind == "scan":
-        _footer(screen, report)
-    return screen.text()
+    _footer(screen, report, detail)
+    for line in headline.coverage:
+        screen.paragraph(line, hanging=False)
+    write_outcome(screen, headline)
+
+
+def write_outcome(screen: Screen, headline: summary.Headline) -> None:
+    style = "bold" if headline.tone == "quiet" else headline.tone
+    screen.paragraph(headline.sentence, lead=(f"{headline.word}: ", style), hanging=False)
 
 
 def write_headline(screen: Screen, headline: summary.Headline) -> None:
-    style = "bold" if headline.tone == "quiet" else headline.tone
-    screen.paragraph(headline.sentence, lead=(f"{headline.word}: ", style), hanging=False)
+    write_outcome(screen, headline)
     for reason in headline.reasons[:_MOST_REASONS]:
         screen.paragraph(reason, indent=2, lead=_BULLET)
     if (more := len(headline.reasons) - _MOST_REASONS) > 0:
@@ -48,31 +80,23 @@ def write_headline(screen: Screen, headline: summary.Headline) -> None:
         screen.paragraph(note, indent=2)
 
 
-def _verdict(screen: Screen, report: Report) -> None:
-    write_headline(screen, summary.headline(report))
-    warnings = sum(finding.severity == "warning" for finding in report.findings)
-    if report.kind == "scan" and warnings:
-        line = f"See {count(warnings, 'warning')} among the findings."
-        screen.paragraph(line, indent=2, style="caution")
-
-
 def write_devices(screen: Screen, report: Report) -> None:
-    screen.heading("Devices")
+    screen.gap()
     groups = hardware_groups(report)
     routes = [route for group in groups for route in group.routes]
     ids_width = max((len(route.ids) for route in routes), default=0)
     stack_width = max((len(route.stack) for route in routes), default=0)
     for group in groups:
-        screen.paragraph(group.title, indent=2)
+        screen.paragraph(group.title, style="bold")
         for route in group.routes:
             lead = one_line(route.ids).ljust(ids_width + 2) + one_line(route.stack).ljust(
                 stack_width + 2
             )
             detail = shorten(one_line(route.detail), _LONGEST_EVIDENCE)
             style: Style = "plain" if route.usable else "bad"
-            screen.paragraph(detail, indent=4, lead=(lead, "plain"), style=style)
-    for line in missing_stacks(report) or ([] if groups else ["none"]):
-        screen.paragraph(line, indent=2)
+            screen.paragraph(detail, indent=2, lead=(lead, "plain"), style=style)
+    for line in missing_stacks(report) or ([] if groups else ["No device was found."]):
+        screen.paragraph(line)
 
 
 def _matrix(screen: Screen, matrix: Matrix) -> None:
@@ -111,45 +135,51 @@ def _padded(text: str, column: Column) -> str:
     return f"  {one_line(text)}".ljust(_width(column))
 
 
-def _findings(screen: Screen, report: Report) -> None:
-    is_scan = report.kind == "scan"
-    if is_scan:
-        screen.heading("Findings" if report.findings else "No findings.")
-    whole, brief = _whole_and_brief(report.findings) if is_scan else (report.findings, [])
-    for finding in whole:
+def _is_loud(finding: Finding) -> bool:
+    return finding.severity != "info" and (not finding.known_bug or bool(finding.sites))
+
+
+def _findings(screen: Screen, report: Report, detail: _Detail) -> None:
+    if detail is _Detail.ALL:
+        _whole_findings(screen, report.findings)
+        return
+    loud = list(filter(_is_loud, report.findings))
+    quiet = [finding for finding in report.findings if not _is_loud(finding)]
+    about_cases = [finding for finding in loud if finding.severity != "error" and finding.cases]
+    brief = about_cases[_MOST_WHOLE_WARNINGS:]
+    # Ordinary limits have no fix, and one line at the end stands for them all.
+    notable = [f for f in quiet if not f.known_bug and (f.fixes or not f.cases)]
+    if detail is _Detail.USUAL or loud or not report.verdict.passed:
+        others = [finding for finding in notable if finding.cases][_MOST_WHOLE_LIMITS:]
+    else:
+        others = notable
+    _whole_findings(screen, [f for f in (*loud, *notable) if f not in (*brief, *others)])
+    _brief_findings(screen, "Further findings", [*brief, *others], detail)
+    _brief_findings(screen, "Known upstream bugs", [f for f in quiet if f.known_bug], detail)
+
+
+def _whole_findings(screen: Screen, findings: list[Finding]) -> None:
+    for finding in findings:
         screen.gap()
         write_finding(screen, finding)
-    if brief:
+
+
+def _brief_findings(screen: Screen, title: str, findings: list[Finding], detail: _Detail) -> None:
+    """A line for each; or, where even that is too long, for as many as there is room."""
+    if not findings:
+        return
+    if detail > _Detail.LEAST:
         screen.gap()
-        _brief_findings(screen, brief)
-
-
-def _whole_and_brief(findings: list[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Every device has limits, and a long list of them would bury what matters."""
-    room = Counter(_MOST_WHOLE)
-    whole, brief = [], []
-    for finding in findings:
-        mends_torch = finding.fixes and "torch" in finding.runtimes
-        if finding.severity == "error" or not finding.cases:
-            whole.append(finding)
-        elif room[finding.severity] and (finding.severity == "warning" or mends_torch):
-            room[finding.severity] -= 1
-            whole.append(finding)
-        else:
-            brief.append(finding)
-    return whole, brief
-
-
-def _brief_findings(screen: Screen, findings: list[Finding]) -> None:
-    for finding in findings[:_MOST_BRIEF_FINDINGS]:
-        text = f"{finding.code}: {finding.message}"
-        screen.paragraph(text, lead=_severity(finding), hanging=False)
-        # A fault's message names its op; that of a limit leaves this to the evidence.
-        for line in finding.evidence[:1] if finding.cause != "backend-bug" else ():
-            screen.paragraph(shorten(line, _LONGEST_BRIEF_EVIDENCE), indent=2, lead=_QUOTE)
-    hidden = len(findings) - _MOST_BRIEF_FINDINGS
-    more = f"{count(hidden, 'more finding')}, and " if hidden > 0 else ""
-    screen.paragraph(f"For {more}all the evidence and fixes: -o report.html", style="quiet")
+    room = _SCREEN_LINES - screen.height - _CLOSING_LINES
+    shown = findings[: max(room, 0) if detail is _Detail.LEAST else _MOST_BRIEF_FINDINGS]
+    which = f"all {len(findings)}" if len(shown) < len(findings) else "their evidence"
+    screen.paragraph(f"(-v shows {which}, with sources and fixes)", lead=(f"{title} ", "bold"))
+    for finding in shown:
+        text = finding.message.removeprefix("Known bug on ")
+        screen.paragraph(text, indent=2, lead=_severity(finding), hanging=False)
+        if detail is _Detail.USUAL and finding.severity != "info" and finding.fixes:
+            fix = finding.fixes[0]
+            screen.paragraph(fix.summary, indent=4, lead=(f"{summary.fix_label(fix)}: ", "plain"))
 
 
 def _severity(finding: Finding) -> Span:
@@ -205,9 +235,12 @@ def _workload(screen: Screen, report: Report) -> None:
         screen.paragraph(line, indent=4, lead=_BULLET)
 
 
-def _footer(screen: Screen, report: Report) -> None:
-    screen.gap()
+def _footer(screen: Screen, report: Report, detail: _Detail) -> None:
     if result := summary.case_to_reproduce(report):
+        screen.gap()
         screen.paragraph("To reproduce a failing case, save the report (-o report.json), then:")
         screen.verbatim(summary.repro_command(result), indent=2)
-    screen.paragraph(summary.provenance(report), style="quiet")
+    if detail > _Detail.LEAST:
+        screen.gap()
+    if detail is _Detail.ALL or not report.verdict.passed:
+        screen.paragraph(summary.provenance(report), style="quiet")

@@ -7,7 +7,7 @@ from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN, Replay, Result, failed
 from devcheck.model.spelling import did_you_mean
-from devcheck.render.words import some
+from devcheck.model.words import some
 
 _MOST_NAMED = 5
 

@@ -5,8 +5,9 @@ import importlib
 import pkgutil
 from pathlib import Path
 
-from devcheck.model.finding import SEVERITIES, Finding, Severity
+from devcheck.model.finding import SEVERITIES, Finding, Severity, most_severe
 from devcheck.model.report import Report
+from devcheck.rules.known_bugs import mark_known_bugs
 from devcheck.rules.rule import Observation, Rule, holds
 
 _EVIDENCE_FROM_SYMPTOMS = 3
@@ -31,6 +32,7 @@ def diagnose(report: Report) -> list[Finding]:
 
 def observe(report: Report) -> list[tuple[Finding, Observation]]:
     """Each finding with the observation behind it, which tells what it explains."""
+    mark_known_bugs(report)
     observed = [(rule, seen) for rule in all_rules() for seen in rule.check(report)]
     causes = _root_causes([seen for _, seen in observed if seen.explains])
     absorbed: dict[int, list[Observation]] = {id(cause): [] for cause in causes}
@@ -62,12 +64,11 @@ def _explains(cause: Observation, symptom: Observation) -> bool:
 
 
 def _finding(rule: Rule, seen: Observation, symptoms: list[Observation]) -> Finding:
-    # A mild cause must not hide a grave symptom from the gate.
-    severities: list[Severity] = [seen.severity, *(symptom.severity for symptom in symptoms)]
+    # A mild cause must not hide a severe symptom from the gate.
     return Finding(
         code=rule.code,
         cause=rule.cause,
-        severity=min(severities, key=SEVERITIES.index),
+        severity=most_severe(each.severity for each in (seen, *symptoms)),
         message=seen.message,
         evidence=[*seen.evidence, *(s.message for s in symptoms[:_EVIDENCE_FROM_SYMPTOMS])],
         fixes=list(seen.fixes),
@@ -75,14 +76,16 @@ def _finding(rule: Rule, seen: Observation, symptoms: list[Observation]) -> Find
         devices=list(seen.devices),
         cases=list(seen.cases),
         sites=list(seen.sites),
+        known_bug=seen.known_bug,
     )
 
 
 def _importance(severity: Severity, seen: Observation) -> tuple[int, ...]:
-    """Graver first; then causes before symptoms, torch before the other stacks, and a driver
-    before what runs on it; then those with something to do."""
+    """The more severe first, with known bugs last; then causes before symptoms, torch before the
+    other stacks, and a driver before what runs on it; then those with something to do."""
     return (
         SEVERITIES.index(severity),
+        seen.known_bug is not None,
         seen.symptom_of is not None,
         not seen.explains,
         bool(seen.runtimes) and "torch" not in seen.runtimes,

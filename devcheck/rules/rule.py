@@ -38,6 +38,7 @@ class Observation:
     devices: Sequence[str] = ()
     cases: Sequence[str] = ()
     sites: Sequence[str] = ()
+    known_bug: str | None = None
     # A symptom says what it is seen on. It is absorbed by a cause that explains that subject.
     symptom_of: Subject | None = None
     explains: Sequence[Subject] = ()

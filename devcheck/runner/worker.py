@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devcheck.model.failure import Failure
+from devcheck.runner.compiling import is_compiling
 from devcheck.runner.output_tail import OutputTail, last_lines
 from devcheck.worker.channel import Channel, ChannelClosedError, Message
 
@@ -19,6 +20,8 @@ Variables = Mapping[str, str | None]
 
 # The exit code of a process that we ended.
 _KILLED = signal.SIGTERM if sys.platform == "win32" else -signal.SIGKILL
+# How long a worker that is still compiling may go on.
+_BUILD_TIMEOUTS, _SHORTEST_BUILD_LIMIT = 10, 180
 _WINDOWS_FAULTS = {
     0xC0000005: "ACCESS_VIOLATION",
     0xC000001D: "ILLEGAL_INSTRUCTION",
@@ -91,14 +94,20 @@ class Worker:
 
     def wait(self, *, phase: str, timeout: float) -> Answer:
         """The next answer. A death or the deadline belongs to the phase last reported."""
-        deadline = time.monotonic() + timeout
-        try:
-            message, blobs = self.channel.receive(deadline)
-            while "phase" in message:
-                phase = message["phase"]
-                message, blobs = self.channel.receive(deadline)
-        except (TimeoutError, ChannelClosedError) as error:
-            return self._lost(error, phase, timeout)
+        started, allowed = time.monotonic(), timeout
+        limit = max(_BUILD_TIMEOUTS * timeout, _SHORTEST_BUILD_LIMIT)
+        while True:
+            try:
+                message, blobs = self.channel.receive(started + allowed)
+            except (TimeoutError, ChannelClosedError) as error:
+                is_late = isinstance(error, TimeoutError) and allowed < limit
+                if not (is_late and is_compiling(self.pid, phase)):
+                    return self._lost(error, phase, allowed)
+                allowed += timeout
+                continue
+            if "phase" not in message:
+                break
+            phase = message["phase"]
         if "value" in message:
             return Answer(message["value"], blobs=blobs)
         if message.get("poisoned"):

@@ -4,10 +4,10 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.outcomes import may_be_transient
 from devcheck.catalogue.prepare import Prepared
 from devcheck.model.case import Program
 from devcheck.model.failure import Failure
+from devcheck.model.failure_kinds import may_be_transient
 from devcheck.model.result import BROKEN, Result, failed
 from devcheck.runner.lane import Lane, Task
 from devcheck.runner.patience import Patience

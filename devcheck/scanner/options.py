@@ -32,6 +32,8 @@ class ScanOptions:
     level: Level = "default"
     devices: tuple[Selector, ...] = ()
     probes: tuple[str, ...] = ()
+    # These run whatever the level and `probes`.
+    policy_probes: tuple[str, ...] = ()
     probe_folders: tuple[Path, ...] = ()
     timeout: float = 60
     seed: int = 0
@@ -39,7 +41,7 @@ class ScanOptions:
     libtorch: Path | None = None
     binary: Path | None = None
     project: Path | None = None
-    workload: Path | None = None
+    workloads: tuple[Path, ...] = ()
     whole_shapes: bool = False
     spawn: bool = False
     progress: Progress = no_progress

@@ -1,22 +1,28 @@
 """Which checks a scan runs on each stack."""
 
 import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.expand import expand
-from devcheck.catalogue.load import load_probes, matches
+from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.probe import Probe
 from devcheck.model.device import Runtime
 from devcheck.model.errors import BadInputError
 from devcheck.model.listing import ListedProbe
 from devcheck.model.report import Scope, WorkloadSummary
-from devcheck.model.spelling import did_you_mean
+from devcheck.model.spelling import did_you_mean, matches
+from devcheck.model.words import count
 from devcheck.scanner.options import ScanOptions
 
 RUNTIMES: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
 LIBTORCH_PROBE = "empty_strided"
+# --require asks for these unless --probe leaves them out, so that a script which lists the core
+# probes of the first release goes on passing.
+_LIBRARIES = "core."
 
 
 @dataclass(frozen=True)
@@ -44,20 +50,23 @@ def make_plan(options: ScanOptions) -> Plan:
     probes = load_probes(options.probe_folders)
     replayed, summary = _workload(options)
     full = options.level == "full"
+    default = [probe for probe in probes if full or probe.core or not probe.full]
     only_core = options.level == "quick" or (summary is not None and not full)
-    usual = [
-        probe for probe in probes if probe.core or not (only_core or (probe.full and not full))
-    ]
-    if options.probes:
-        chosen = [
-            c for glob in options.probes for c in _select(glob, usual, probes, replayed, options)
-        ]
-    else:
-        chosen = [*_expand(usual, full, options.seed), *replayed]
+    usual = [probe for probe in default if probe.core or not only_core]
+    chosen = [] if options.probes else [*_expand(usual, full, options.seed), *replayed]
+    for pattern in options.probes:
+        chosen += _select(pattern, usual, probes, replayed, options) or _no_match(pattern, probes)
+    # One that matches nothing is the gate's to report.
+    for pattern in options.policy_probes:
+        chosen += _select(pattern, default, probes, replayed, options, in_ids=True)
     checks: dict[Runtime, dict[str, Check]] = {runtime: {} for runtime in RUNTIMES}
     for check in chosen:
         checks[check.runtime].setdefault(check.id, check)
+    planned = {check.probe for check in chosen}
     core = [probe for probe in probes if probe.core]
+    core = [p for p in core if p.name in planned or not p.name.startswith(_LIBRARIES)]
+    if summary and (left_out := sum(check.id not in checks["torch"] for check in replayed)):
+        summary.not_checked.append(f"{count(left_out, 'signature')} that --probe left out")
     scope = Scope(
         level=options.level,
         devices=[selector.text for selector in options.devices],
@@ -69,6 +78,7 @@ def make_plan(options: ScanOptions) -> Plan:
             "rtorch": [LIBTORCH_PROBE],
         },
         workload=summary,
+        policy_probes=list(options.policy_probes),
     )
     return Plan({runtime: list(by_id.values()) for runtime, by_id in checks.items()}, scope)
 
@@ -78,12 +88,13 @@ def _runs_on(probe: Probe, runtime: Runtime) -> bool:
 
 
 def _workload(options: ScanOptions) -> tuple[list[Check], WorkloadSummary | None]:
-    if options.workload is None:
+    if not options.workloads:
         return [], None
     from devcheck.workload.file import load_workload
+    from devcheck.workload.naming import joined
     from devcheck.workload.replay import plan_workload
 
-    workload = load_workload(options.workload)
+    workload = joined(list(map(load_workload, options.workloads)))
     return plan_workload(workload, whole_shapes=options.whole_shapes, seed=options.seed)
 
 
@@ -106,20 +117,29 @@ def _select(
     everything: Sequence[Probe],
     replayed: Sequence[Check],
     options: ScanOptions,
+    *,
+    in_ids: bool = False,
 ) -> list[Check]:
-    """A pattern is for probe names, or with a colon for case ids.
+    """A pattern is for probe names, or with a colon for case ids. A policy's is for both.
 
     It reaches beyond the scan's level only when it would match nothing otherwise.
     """
     name_pattern, by_case, _ = pattern.partition(":")
+    # A wildcard may run on into the axes of any probe that starts as the pattern does.
+    name_pattern = re.sub(r"\*.*", "*", name_pattern) if in_ids else name_pattern
 
-    def matching(checks: Sequence[Check]) -> list[Check]:
-        return [check for check in checks if matches(pattern, check.id if by_case else check.probe)]
+    def is_meant(check: Check) -> bool:
+        by_name = not by_case and matches(check.probe, pattern)
+        return by_name or (bool(by_case or in_ids) and matches(check.id, pattern))
 
     full = options.level == "full"
     for probes, in_full in ((usual, full), (everything, full), (everything, True)):
-        named = [probe for probe in probes if matches(name_pattern, probe.name)]
-        if found := matching([*_expand(named, in_full, options.seed), *replayed]):
+        named = [probe for probe in probes if matches(probe.name, name_pattern)]
+        if found := list(filter(is_meant, [*_expand(named, in_full, options.seed), *replayed])):
             return found
-    hint = "" if by_case else did_you_mean(pattern, (probe.name for probe in everything))
+    return []
+
+
+def _no_match(pattern: str, probes: Sequence[Probe]) -> NoReturn:
+    hint = "" if ":" in pattern else did_you_mean(pattern, (probe.name for probe in probes))
     raise BadInputError(f"--probe {pattern!r} matches nothing{hint}; `devcheck probes` lists them")

@@ -2,11 +2,11 @@
 
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.judge import judge, sample_expected, stray_write
-from devcheck.catalogue.outcomes import CPU_FALLBACK_WARNING, is_refusal
 from devcheck.catalogue.prepare import Prepared
 from devcheck.catalogue.widened import is_own_reference
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
+from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING, is_refusal, missing_tool
 from devcheck.model.result import Replay, Result, Status
 from devcheck.runner.lane import Outcome
 
@@ -28,6 +28,10 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
     check, reply, failure = prepared.check, outcome.reply, outcome.failure
     if outcome.skipped is not None:
         return bare_result(device, check, "skipped", outcome.skipped)
+    if failure is not None and (tool := missing_tool(failure)):
+        result = bare_result(device, check, "skipped", f"it finds no {tool}")
+        result.missing, result.failure = tool, failure
+        return result
     wrong = None
     # A crash that does not come again is still a crash, unless it was not the driver's doing.
     if failure is not None and (reply is None or not failure.from_outside):

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.fallbacks import Candidate, candidates
 from devcheck.catalogue.judge import judge
-from devcheck.catalogue.outcomes import CPU_FALLBACK_WARNING
 from devcheck.catalogue.prepare import Prepared
 from devcheck.model.failure import Failure
+from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING
 from devcheck.model.result import Fallback, Result
 from devcheck.runner.lane import Lane, Outcome, Task
 from devcheck.runner.patience import Patience

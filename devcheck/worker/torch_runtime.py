@@ -115,7 +115,8 @@ def run(
         view = base.as_strided(operand["shape"], operand["strides"], operand.get("offset", 0))
         bases.append(base)
         arguments[operand["name"]] = view
-    enter("run")
+    # torch.compile builds inside the first call.
+    enter("build" if "torch.compile" in job["source"] else "run")
     returned, seconds = _timed(function, arguments)
     enter("readback")
     outputs = [_download(each) for each in _flatten(returned)]

@@ -1,6 +1,7 @@
 """The probe name, dtype and case id of a signature. A replay and a prediction share them."""
 
 import hashlib
+from collections.abc import Sequence
 
 import msgspec
 from msgspec.structs import replace
@@ -91,6 +92,16 @@ def distinct_signatures(workload: Workload) -> list[Signature]:
     return list(by_id.values())
 
 
+def joined(workloads: Sequence[Workload]) -> Workload:
+    return replace(
+        max(workloads, key=lambda workload: workload.cut_short),
+        name=" + ".join(dict.fromkeys(workload.name for workload in workloads)),
+        not_checked=[omission for workload in workloads for omission in workload.not_checked],
+        signatures=[signature for workload in workloads for signature in workload.signatures],
+    )
+
+
 def summarise(workload: Workload, signatures: int, omissions: list[Omission]) -> WorkloadSummary:
     lines = [f"{each.what} at {', '.join(each.sites)}: {each.reason}" for each in omissions]
-    return WorkloadSummary(workload.name, signatures, workload.cut_short, lines)
+    gpus = sorted({signature.device for signature in workload.signatures} - {"cpu", "meta"})
+    return WorkloadSummary(workload.name, signatures, workload.cut_short, lines, gpus)

@@ -9,9 +9,9 @@ from devcheck.catalogue.dtypes import epsilon, narrow
 from devcheck.catalogue.expand import expand
 from devcheck.catalogue.job import Output, Reply
 from devcheck.catalogue.judge import judge
-from devcheck.catalogue.outcomes import is_refusal
 from devcheck.catalogue.prepare import prepare
 from devcheck.model.failure import Failure
+from devcheck.model.failure_kinds import is_refusal
 
 SAME = Probe("same", {"x": Tensor((2, 3), values(1, 2, 3, 4, 5, 6))}, "x", lambda x: x)
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from devcheck.gate.compare import compare
+from devcheck.compare import compare
 from devcheck.model.comparison import Change, Difference, OddOne
 from devcheck.model.device import Stack
 from devcheck.model.facts import Facts

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from devcheck.compare import compare
 from devcheck.files.reports import load_report
 from devcheck.files.schema import report_schema
 from devcheck.gate import GateOptions, judge, load_gate_options
-from devcheck.gate.compare import compare
 from devcheck.gate.starter import starter_policy
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import SCHEMA_VERSION

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 from devcheck.model.device import Stack
 from devcheck.model.failure import Failure
 from devcheck.model.finding import Fix
+from devcheck.model.words import device_range
 from devcheck.render import render
-from devcheck.render.words import device_range
 from tests.render import samples
 from tests.support.reports import finding
 

@@ -255,7 +255,4 @@ def init_failed(report: Report) -> Iterator[Observation]:
     fix = Fix("Reload the driver on the host, or reboot it.")
     if system.os == "linux" and not (system.wsl or system.container):
         fix = Fix("Reload the driver, or reboot.", commands)
-    seen = blocked(report, f"CUDA fails to start, with error {error_code(report)}.", [fix])
-    # A leftover driver library on a machine with no GPU fails in this way too.
-    severity = seen.severity if compute_gpus(report, NVIDIA) else "info"
-    yield replace(seen, severity=severity)
+    yield blocked(report, f"CUDA fails to start, with error {error_code(report)}.", [fix])

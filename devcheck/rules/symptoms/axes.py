@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from devcheck.model.result import Result, case_axes
+from devcheck.model.words import listed
 
 _LAYOUTS = {"offset": "at an offset", "channels_last": "channels-last"}
 _FORMS = {"inplace": "in place", "out": "with out=", "backward": "in the backward pass"}
@@ -56,13 +57,13 @@ def find_trigger(failing: Sequence[Result], passing: Sequence[Result]) -> Trigge
         if any(each.get(axis) not in values for each in good):
             needs.append((axis, values))
     # Some dtypes meet their hard values only in a layout. A contiguous copy tells the two apart.
-    if "values" in dict(needs) and _mended_by("contiguous", failing) is False:
+    if "values" in dict(needs) and _fixed_by("contiguous", failing) is False:
         needs = [need for need in needs if need[0] != "layout"]
     dtypes = tuple(dict.fromkeys(each.dtype for each in failing))
     # A dtype is to blame only if the very same case passes in another, or once it is converted.
     failed = {_but_for_dtype(each) for each in failing}
     by_dtype = any(r.dtype not in dtypes and _but_for_dtype(r) in failed for r in passing)
-    by_dtype |= set(dtypes) <= {"float16", "bfloat16"} and bool(_mended_by("float32", failing))
+    by_dtype |= set(dtypes) <= {"float16", "bfloat16"} and bool(_fixed_by("float32", failing))
     operands = (
         axis.partition(".")[2]
         for each in failing
@@ -77,8 +78,8 @@ def find_trigger(failing: Sequence[Result], passing: Sequence[Result]) -> Trigge
     )
 
 
-def _mended_by(fallback: str, failing: Sequence[Result]) -> bool | None:
-    """Whether it mended any case. None where it was not tried."""
+def _fixed_by(fallback: str, failing: Sequence[Result]) -> bool | None:
+    """Whether it fixed any case. None where it was not tried."""
     tried = [each.verified for r in failing for each in r.fallbacks if each.name == fallback]
     return any(tried) if tried else None
 
@@ -93,4 +94,4 @@ def _but_for_dtype(result: Result) -> frozenset[tuple[str, str]]:
 
 
 def _either(words: Sequence[str]) -> str:
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return listed(words, "or")

@@ -1,11 +1,47 @@
 """Rules about cases that did not pass."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from devcheck.model.finding import most_severe
 from devcheck.model.report import Report
-from devcheck.rules.rule import Observation, rule
-from devcheck.rules.symptoms.troubles import find_troubles
+from devcheck.model.result import REFUSED, Result, ran
+from devcheck.model.words import device_range
+from devcheck.rules.known_bugs import evidence_of, fixes_of
+from devcheck.rules.rule import Observation, rule, subject
+from devcheck.rules.symptoms.groups import FailureKind, failure_groups
+from devcheck.rules.symptoms.ways_round import verified_fixes
 from devcheck.rules.symptoms.wording import observe
+from devcheck.rules.tables import known_bugs
+
+
+def _observe(report: Report, kind: FailureKind) -> Iterator[Observation]:
+    yield from observe(failure_groups(report), kind)
+    of_bug: dict[str, list[Result]] = defaultdict(list)
+    for result in report.results:
+        if result.known_bug:
+            of_bug[result.known_bug].append(result)
+    for results in of_bug.values():
+        # One bug is one finding, under the code of what it mostly does.
+        if Counter(result.status for result in results).most_common(1)[0][0] == kind:
+            yield _known_bug(report, results)
+
+
+def _known_bug(report: Report, results: list[Result]) -> Observation:
+    first = results[0]
+    devices = {d.id: d for d in report.devices if any(r.device == d.id for r in results)}
+    device, bug = devices[first.device], known_bugs().get(first.known_bug or "")
+    return Observation(
+        most_severe(report.severity_of(result, devices[result.device]) for result in results),
+        f"Known bug on {device_range(list(devices))}: {bug.summary if bug else first.known_bug}.",
+        [f"{first.case}: {first.detail}", *(evidence_of(bug) if bug else ())],
+        [*verified_fixes(results, 1), *(fixes_of(bug) if bug else ())],
+        runtimes=[device.runtime],
+        devices=list(devices),
+        cases=list(dict.fromkeys(result.case for result in results)),
+        sites=list(dict.fromkeys(site for result in results for site in result.sites)),
+        known_bug=first.known_bug,
+    )
 
 
 @rule("wrong-values", "backend-bug")
@@ -15,7 +51,7 @@ def wrong_values(report: Report) -> Iterator[Observation]:
     The reference is independent of the device, and the bound comes from a specification or an
     error analysis. `devcheck repro` writes a program and an issue for the maintainers.
     """
-    return observe(find_troubles(report), "wrong")
+    return _observe(report, "wrong")
 
 
 @rule("op-crashes", "backend-bug")
@@ -24,34 +60,35 @@ def op_crashes(report: Report) -> Iterator[Observation]:
 
     A program cannot catch this. The evidence has the end of what the process printed.
     """
-    return observe(find_troubles(report), "crash")
+    return _observe(report, "crash")
 
 
 @rule("op-hangs", "backend-bug")
 def op_hangs(report: Report) -> Iterator[Observation]:
     """An op gave no answer within --timeout, also when it was run alone."""
-    return observe(find_troubles(report), "timeout")
+    return _observe(report, "timeout")
 
 
 @rule("op-raises", "backend-bug")
 def op_raises(report: Report) -> Iterator[Observation]:
     """An op raised an error on valid input, and the error is not a plain refusal."""
-    return observe(find_troubles(report), "error")
+    return _observe(report, "error")
 
 
 @rule("op-unsupported", "op-unsupported")
 def op_unsupported(report: Report) -> Iterator[Observation]:
     """The device says that it lacks an op, or a feature that the op needs.
 
-    It matters only to a program that calls that op, so it gates only under a policy or a workload.
+    It matters only to a program that calls that op, so it gates only under a policy or a workload,
+    or where a required device lacks a core op in float32.
     """
-    return observe(find_troubles(report), "op")
+    return _observe(report, "op")
 
 
 @rule("op-falls-back-to-cpu", "op-unsupported")
 def op_falls_back(report: Report) -> Iterator[Observation]:
     """torch ran an op on the CPU instead of the device. The values are right, but it is slow."""
-    return observe(find_troubles(report), "cpu-fallback")
+    return _observe(report, "cpu-fallback")
 
 
 @rule("dtype-unsupported", "dtype-unsupported")
@@ -61,19 +98,19 @@ def dtype_unsupported(report: Report) -> Iterator[Observation]:
     Every device has such limits: CUDA has no int64 matmul, and Apple's GPUs have no float64. Each
     result in the JSON lists the fallbacks that worked.
     """
-    return observe(find_troubles(report), "dtype")
+    return _observe(report, "dtype")
 
 
 @rule("layout-unsupported", "layout-unsupported")
 def layout_unsupported(report: Report) -> Iterator[Observation]:
     """An op fails on a view, such as a transposed or sliced tensor, and works on a copy of it."""
-    return observe(find_troubles(report), "layout")
+    return _observe(report, "layout")
 
 
 @rule("size-limit", "limit-exceeded")
 def size_limit(report: Report) -> Iterator[Observation]:
     """An op fails only past some size, such as 65,535 rows or the device's largest buffer."""
-    return observe(find_troubles(report), "limit")
+    return _observe(report, "limit")
 
 
 @rule("op-out-of-memory", "out-of-memory")
@@ -82,7 +119,33 @@ def op_out_of_memory(report: Report) -> Iterator[Observation]:
 
     Probes are small, so another process has probably filled the device.
     """
-    return observe(find_troubles(report), "memory")
+    return _observe(report, "memory")
+
+
+@rule("all-cases-refused", "op-unsupported")
+def all_cases_refused(report: Report) -> Iterator[Observation]:
+    """A device refused every case that it was given, so nothing was seen to work on it.
+
+    It fails the gate only under a requirement or a policy.
+    """
+    statuses: dict[str, set[str]] = defaultdict(set)
+    for result in filter(ran, report.results):
+        statuses[result.device].add(result.status)
+    refusing = [d for d in report.devices if statuses.get(d.id, {"pass"}) <= REFUSED]
+    # Many a Vulkan or OpenCL driver lacks the one feature that --probe asks about.
+    if len(refusing) < len(statuses):
+        narrowed = bool(report.scope.probes)
+        refusing = [d for d in refusing if d.runtime == "torch" or not (narrowed or d.emulated)]
+    for runtime in dict.fromkeys(device.runtime for device in refusing):
+        devices = [device for device in refusing if device.runtime == runtime]
+        ids = [device.id for device in devices]
+        yield Observation(
+            "warning",
+            f"Every case was refused on {device_range(ids)}.",
+            runtimes=[runtime],
+            devices=ids,
+            symptom_of=subject(runtime, devices[0].kind, ids[0]),
+        )
 
 
 @rule("case-not-made", "not-portability")

@@ -1,4 +1,4 @@
-"""Troubles into observations: equal devices together, and many like troubles as one."""
+"""Failure groups into observations: equal devices together, and many like groups as one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from devcheck.model.device import Device
 from devcheck.model.finding import Fix
 from devcheck.model.result import REFUSED, Result
+from devcheck.model.words import some
 from devcheck.rules.rule import Observation, subject
 from devcheck.rules.symptoms.axes import Trigger
-from devcheck.rules.symptoms.troubles import Nature, Trouble, is_erratic
+from devcheck.rules.symptoms.groups import FailureGroup, FailureKind, is_erratic
 from devcheck.rules.symptoms.ways_round import verified_fixes
 
 # This many ops that fail alike have one cause. Wrong values with no trigger are less alike.
 _MANY, _MANY_UNALIKE = 4, 9
 _LISTED = 8
-_LACKED = {"dtype": "the dtype of ", "limit": "the size of "}
 _STDERR_LINES = 4
 # For one op, and for several.
 _VERBS = {
@@ -27,66 +27,65 @@ _VERBS = {
 }
 
 
-def observe(troubles: Iterable[Trouble], nature: Nature) -> Iterator[Observation]:
-    by_device: dict[str, list[Trouble]] = defaultdict(list)
-    for trouble in troubles:
-        if trouble.nature == nature:
-            by_device[trouble.device.id].append(trouble)
-    twins: dict[tuple[object, ...], list[Sequence[Trouble]]] = defaultdict(list)
+def observe(groups: Iterable[FailureGroup], kind: FailureKind) -> Iterator[Observation]:
+    by_device: dict[str, list[FailureGroup]] = defaultdict(list)
+    for group in groups:
+        if group.kind == kind:
+            by_device[group.device.id].append(group)
+    twins: dict[tuple[object, ...], list[Sequence[FailureGroup]]] = defaultdict(list)
     for on_device in by_device.values():
-        for group in _with_one_cause(on_device):
-            device, status = group[0].device, group[0].first.status
-            cases = tuple(result.case for result in _results(group))
-            twins[device.runtime, device.kind, device.name, status, cases].append(group)
-    for groups in twins.values():
-        yield _observation(groups[0], [group[0].device for group in groups])
+        for cluster in _with_one_cause(on_device):
+            device, status = cluster[0].device, cluster[0].first.status
+            cases = tuple(result.case for result in _results(cluster))
+            twins[device.runtime, device.kind, device.name, status, cases].append(cluster)
+    for clusters in twins.values():
+        yield _observation(clusters[0], [cluster[0].device for cluster in clusters])
 
 
-def _with_one_cause(troubles: Sequence[Trouble]) -> Iterator[Sequence[Trouble]]:
-    alike: dict[tuple[object, ...], list[Trouble]] = defaultdict(list)
-    for trouble in troubles:
+def _with_one_cause(groups: Sequence[FailureGroup]) -> Iterator[Sequence[FailureGroup]]:
+    alike: dict[tuple[object, ...], list[FailureGroup]] = defaultdict(list)
+    for group in groups:
         # Each failure of the user's own program is worth its own finding.
-        own = id(trouble) if trouble.first.sites else None
-        likeness = "" if _is_ordinary(trouble) else trouble.likeness
-        alike[trouble.severity, trouble.first.status, likeness, own].append(trouble)
-    for group in alike.values():
-        many = _MANY if group[0].likeness else _MANY_UNALIKE
-        if len(group) >= many or _is_ordinary(group[0]):
-            yield group
+        own = id(group) if group.first.sites else None
+        likeness = "" if _is_ordinary(group) else group.likeness
+        alike[group.severity, group.first.status, likeness, own].append(group)
+    for cluster in alike.values():
+        many = _MANY if cluster[0].likeness else _MANY_UNALIKE
+        if len(cluster) >= many or _is_ordinary(cluster[0]):
+            yield cluster
         else:
-            yield from ([trouble] for trouble in group)
+            yield from ([group] for group in cluster)
 
 
-def _is_ordinary(trouble: Trouble) -> bool:
+def _is_ordinary(group: FailureGroup) -> bool:
     """Every healthy device has some of these, so they get few words."""
-    first = trouble.first
-    if first.status not in REFUSED or first.sites:
+    first = group.first
+    if first.status not in REFUSED or group.severity != "info":
         return False
-    plain_call = any(result.case == result.probe for result in trouble.failing)
-    basic = plain_call or len(trouble.failing) == trouble.out_of
-    return not (basic and trouble.device.runtime == "torch") and trouble.nature != "layout"
+    plain_call = any(result.case == result.probe for result in group.failing)
+    basic = plain_call or len(group.failing) == group.out_of
+    return not (basic and group.device.runtime == "torch") and group.kind != "layout"
 
 
-def _observation(group: Sequence[Trouble], devices: Sequence[Device]) -> Observation:
-    first, device, results = group[0], devices[0], _results(group)
+def _observation(cluster: Sequence[FailureGroup], devices: Sequence[Device]) -> Observation:
+    first, device, results = cluster[0], devices[0], _results(cluster)
     where = f"{', '.join(each.id for each in devices)} ({device.name})"
     if _is_ordinary(first):
-        lacked = _LACKED.get(first.nature, "")
-        message = f"An ordinary limit: {where} does not support {lacked}{_count(len(results))}."
-        evidence, fixes = _limits(group), []
-    elif len(group) == 1:
+        message = _ordinary_limit(cluster, where)
+        evidence, fixes = _limits(cluster), []
+    elif len(cluster) == 1:
         verb = _VERBS[first.first.status][0]
         verb = f"now and then {verb}" if is_erratic(first.failing) else verb
         message = _sentence(first.first.probe, verb, where, first.trigger)
         evidence, fixes = _evidence(first), _fixes(first, 2)
     else:
-        ops = list(dict.fromkeys(each.first.probe for each in group))
+        ops = list(dict.fromkeys(each.first.probe for each in cluster))
         verb = _VERBS[first.first.status][1]
-        message = _sentence(f"{len(ops)} ops", verb, where, _shared_trigger(group))
-        evidence = _at_most([f"{each.first.case}: {each.first.detail}" for each in group])
-        if len({each.first.detail for each in group}) == 1:
+        message = _sentence(f"{len(ops)} ops", verb, where, _shared_trigger(cluster))
+        evidence = _at_most([f"{each.first.case}: {each.first.detail}" for each in cluster])
+        if len({each.first.detail for each in cluster}) == 1:
             evidence = [f"{', '.join(_at_most(ops))}: {first.first.detail}", *_last_words(first)]
-        fixes = [fix for each in group for fix in _fixes(each, 1, named=True)][:2]
+        fixes = [fix for each in cluster for fix in _fixes(each, 1, named=True)][:2]
     return Observation(
         first.severity,
         message,
@@ -100,57 +99,66 @@ def _observation(group: Sequence[Trouble], devices: Sequence[Device]) -> Observa
     )
 
 
+def _ordinary_limit(cluster: Sequence[FailureGroup], where: str) -> str:
+    """Such as "int64 matmul is not supported on cuda:0"."""
+    first, results = cluster[0], _results(cluster)
+    ops = list(dict.fromkeys(result.probe for result in results))
+    dtypes = list(dict.fromkeys(result.dtype for result in results))
+    what = some(ops, 2)
+    if first.kind == "dtype":
+        what = f"{dtypes[0]} {what}" if len(dtypes) == 1 else f"{what}, in some dtypes,"
+    elif first.kind == "limit":
+        what = f"{what}, past some size,"
+    return f"{what} {_VERBS[first.first.status][len(ops) > 1]} on {where}."
+
+
 def _sentence(ops: str, verb: str, where: str, trigger: Trigger) -> str:
     condition = f", {trigger}" if str(trigger) else ""
     return f"{ops} {verb} on {where}{condition}."
 
 
-def _shared_trigger(group: Sequence[Trouble]) -> Trigger:
-    exact = [trouble.trigger for trouble in group]
+def _shared_trigger(cluster: Sequence[FailureGroup]) -> Trigger:
+    exact = [group.trigger for group in cluster]
     for triggers in (exact, [trigger.on_any_operand() for trigger in exact]):
         if len(set(map(str, triggers))) == 1:
             return triggers[0]
     return Trigger()
 
 
-def _fixes(trouble: Trouble, most: int, *, named: bool = False) -> list[Fix]:
-    return [] if is_erratic(trouble.failing) else verified_fixes(trouble.failing, most, named=named)
+def _fixes(group: FailureGroup, most: int, *, named: bool = False) -> list[Fix]:
+    return [] if is_erratic(group.failing) else verified_fixes(group.failing, most, named=named)
 
 
-def _last_words(trouble: Trouble) -> list[str]:
-    failure = trouble.first.failure
+def _last_words(group: FailureGroup) -> list[str]:
+    failure = group.first.failure
     return failure.stderr.splitlines()[-_STDERR_LINES:] if failure else []
 
 
-def _evidence(trouble: Trouble) -> list[str]:
-    first = trouble.first
-    lines = [f"{first.case}: {first.detail}", *_last_words(trouble)]
-    if trouble.out_of > 1:
-        lines.append(f"This is so in {len(trouble.failing)} of its {trouble.out_of} cases.")
-    if any(result.intermittent for result in trouble.failing):
+def _evidence(group: FailureGroup) -> list[str]:
+    first = group.first
+    lines = [f"{first.case}: {first.detail}", *_last_words(group)]
+    if group.out_of > 1:
+        lines.append(f"This is so in {len(group.failing)} of its {group.out_of} cases.")
+    if any(result.intermittent for result in group.failing):
         lines.append("It did not always fail again: suspect a race, bad memory or an earlier case.")
     if first.passes_on:
         lines.append(f"The same case passes on {', '.join(first.passes_on)}.")
-    if first.fallbacks and not any(f.verified for r in trouble.failing for f in r.fallbacks):
-        lines.append(f"Tried in vain: {', '.join(each.name for each in first.fallbacks)}.")
+    if first.fallbacks and not any(f.verified for r in group.failing for f in r.fallbacks):
+        lines.append(f"Tried without success: {', '.join(each.name for each in first.fallbacks)}.")
     return lines
 
 
-def _limits(group: Sequence[Trouble]) -> list[str]:
+def _limits(cluster: Sequence[FailureGroup]) -> list[str]:
     probes: dict[str, dict[str, None]] = defaultdict(dict)
-    for trouble in group:
-        dtypes = ", ".join(dict.fromkeys(result.dtype for result in trouble.failing))
-        what = f"in {dtypes}" if trouble.nature == "dtype" else trouble.first.detail
-        probes[what][trouble.first.probe] = None
+    for group in cluster:
+        dtypes = ", ".join(dict.fromkeys(result.dtype for result in group.failing))
+        what = f"in {dtypes}" if group.kind == "dtype" else group.first.detail
+        probes[what][group.first.probe] = None
     return _at_most([f"{what}: {', '.join(_at_most(list(of)))}" for what, of in probes.items()])
 
 
-def _results(group: Sequence[Trouble]) -> list[Result]:
-    return [result for trouble in group for result in trouble.failing]
-
-
-def _count(cases: int) -> str:
-    return f"{cases} case" + ("" if cases == 1 else "s")
+def _results(cluster: Sequence[FailureGroup]) -> list[Result]:
+    return [result for group in cluster for result in group.failing]
 
 
 def _at_most(lines: list[str]) -> list[str]:

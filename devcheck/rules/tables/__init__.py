@@ -1,11 +1,14 @@
 """The tables beside this file, typed, and each read only when a rule first needs it."""
 
 import functools
+import math
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
+
+from devcheck.model.result import Status
 
 
 class Table(Struct):
@@ -84,6 +87,38 @@ class DistributionTable(Table):
     families: list[Family]
 
 
+class KnownBug(Struct, forbid_unknown_fields=True, frozen=True):
+    id: str
+    summary: str
+    stack: str
+    # Patterns of case ids.
+    cases: tuple[str, ...]
+    source: str
+    fallback: str
+    # It was reproduced by a program without devcheck.
+    confirmed: bool = True
+    # Of the stack, in pip's notation. With no end, later releases may have it too.
+    versions: str = ">=0"
+    fixed_in: str = ""
+    # The kinds of device, if not all, and a regular expression for their vendor, name or driver.
+    kinds: tuple[str, ...] = ()
+    driver: str = ""
+    statuses: tuple[Status, ...] = ("wrong",)
+    # A regular expression for what the failure says. A wrong shape or a stray write needs one.
+    detail: str = ""
+    # The limits of wrong values: the error over the bound, and the share of elements.
+    most_error: float = math.inf
+    most_differing: float = 1
+    non_finite: bool = False
+    # For a prediction: aten's names, and a test in workload/predict/conditions.py.
+    ops: str = ""
+    when: str = ""
+
+
+class KnownBugTable(Table):
+    bugs: list[KnownBug]
+
+
 _T = TypeVar("_T", bound=Table)
 
 
@@ -109,3 +144,8 @@ def amd_table() -> AmdTable:
 @functools.cache
 def distribution_table() -> DistributionTable:
     return load("distributions", DistributionTable)
+
+
+@functools.cache
+def known_bugs() -> dict[str, KnownBug]:
+    return {bug.id: bug for bug in load("known_bugs", KnownBugTable).bugs}

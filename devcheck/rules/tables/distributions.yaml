@@ -17,6 +17,8 @@ families:
         vulkan-mesa: mesa-vulkan-drivers
         egl-loader: libegl1
         opencl-cpu: pocl-opencl-icd
+        c++: g++
+        python-headers: python3-dev
         opencl-amd: mesa-opencl-icd
         opencl-intel: intel-opencl-icd
       xpu: libze1 libze-intel-gpu1
@@ -47,6 +49,8 @@ families:
       egl-loader: libglvnd-egl
       opencl-cpu: pocl
       opencl-amd: rocm-opencl
+      c++: gcc-c++
+      python-headers: python3-devel
       opencl-intel: intel-compute-runtime
       amdgpu: kernel-modules-extra linux-firmware
       nvidia-open: kernel-devel-$(uname -r) nvidia-open
@@ -62,6 +66,7 @@ families:
       egl-loader: libglvnd
       opencl-cpu: pocl
       opencl-amd: rocm-opencl-runtime
+      c++: gcc
       opencl-intel: intel-compute-runtime
       xpu: intel-compute-runtime level-zero-loader
       amdgpu: linux-firmware
@@ -74,4 +79,6 @@ families:
     packages:
       vulkan-loader: libvulkan1
       vulkan-mesa: libvulkan_radeon libvulkan_intel libvulkan_lvp
+      c++: gcc-c++
+      python-headers: python3-devel
       opencl-cpu: pocl

@@ -1,4 +1,4 @@
-"""The tests that rows of tables/mps.yaml name under `when`."""
+"""The tests that rows of mps.yaml and known_bugs.yaml name under `when`."""
 
 from collections.abc import Callable
 from typing import Any
@@ -52,6 +52,11 @@ def _is_strided(value: Any) -> bool:
 CONDITIONS: dict[str, Callable[[Values], bool]] = {
     "integers": lambda values: not is_float(values["all"][0]),
     "int64": lambda values: values["all"][0].dtype == "int64",
+    "float64": lambda values: values["all"][0].dtype == "float64",
+    "empty": lambda values: 0 in values["all"][0].shape,
+    "padded-channels-last": lambda values: (
+        any(values["padding"]) and _is_strided(values["self"]) and values["self"].strides[1] == 1
+    ),
     "3d": lambda values: len(values["weight"].shape) == 5,
     "transposed-3d": lambda values: len(values["weight"].shape) == 5 and bool(values["transposed"]),
     "bicubic": lambda values: values["interpolation_mode"] == 2,

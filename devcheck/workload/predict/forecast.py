@@ -1,9 +1,15 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from devcheck.model.finding import Cause, Fix
 from devcheck.model.result import Fallback, Status
+from devcheck.model.workload import Signature
+from devcheck.rules.known_bugs import fixes_of
+from devcheck.rules.tables import KnownBug
+from devcheck.workload.predict.conditions import holds
+from devcheck.workload.tensors import base_name, words
 
-# The codes that a scan gives to the same troubles.
+# The codes that a scan gives to the same failures.
 CAUSES: dict[str, Cause] = {
     "op-unsupported": "op-unsupported",
     "op-falls-back-to-cpu": "op-unsupported",
@@ -22,9 +28,25 @@ class Forecast:
 
     status: Status
     detail: str = ""
-    # The finding that it belongs in, if it is a trouble.
+    # The finding that it belongs in, if it is a failure.
     code: str | None = None
     fixes: tuple[Fix, ...] = ()
     fallbacks: tuple[Fallback, ...] = ()
     # Set when a dtype is at fault, whatever the op. The result is then named after it.
     dtype: str | None = None
+    known_bug: str | None = None
+
+
+def of_known_bugs(bugs: Sequence[KnownBug], op: str, signature: Signature) -> Forecast | None:
+    """A bug that rests on a public report alone makes a call unknown."""
+    for bug in bugs:
+        if base_name(op) in words(bug.ops) and holds(bug.when, signature):
+            by_layout = "strided" in bug.when and bug.statuses == ("error",)
+            return Forecast(
+                "unsupported" if bug.confirmed else "unknown",
+                f"{bug.summary} ({bug.source})",
+                "layout-unsupported" if by_layout else "wrong-values",
+                tuple(fixes_of(bug)),
+                known_bug=bug.id,
+            )
+    return None

@@ -12,10 +12,11 @@ from devcheck.model.errors import BadInputError
 from devcheck.model.finding import Fix
 from devcheck.model.result import Fallback, Status
 from devcheck.model.workload import Signature
+from devcheck.rules.known_bugs import bugs_of
 from devcheck.workload.aten import Support, ops
 from devcheck.workload.naming import device_tensors
 from devcheck.workload.predict.conditions import holds
-from devcheck.workload.predict.forecast import Forecast
+from devcheck.workload.predict.forecast import Forecast, of_known_bugs
 from devcheck.workload.tensors import base_name, words
 
 _VARIABLE = "PYTORCH_ENABLE_MPS_FALLBACK"
@@ -32,10 +33,8 @@ class Row(Struct, forbid_unknown_fields=True):
     dtypes: str = ""
     when: str = ""
     message: str = ""
-    code: str = "wrong-values"
     detail: str = ""
     fix: str = ""
-    source: str = ""
 
     def covers(self, release: str) -> bool:
         if self.message:
@@ -49,7 +48,6 @@ class Limits(Struct):
     by_hand: list[Row]
     dtypes: list[Row]
     refusals: list[Row]
-    bugs: list[Row]
 
 
 @functools.cache
@@ -77,6 +75,7 @@ class Mac:
     def __init__(self, release: str) -> None:
         self._release = release
         self.device = Device("mps:0", "torch", f"Apple GPU, torch {release}", False, "mps")
+        self._bugs = bugs_of(self.device, release)
         known = ops().releases
         self.is_known = release in known
         self.note = (
@@ -116,11 +115,12 @@ class Mac:
         forecast = self._of_kernel(op)
         if forecast.status != "likely":
             return forecast
-        for row in (*limits().refusals, *limits().bugs):
+        for row in limits().refusals:
             fits = base_name(op) in words(row.ops) and row.covers(self._release)
             if fits and holds(row.when, signature):
-                return _from_row(row)
-        return forecast
+                detail = f'this release has the error "{row.message}"'
+                return Forecast(row.status, detail, "op-unsupported", (_ON_THE_CPU,))
+        return of_known_bugs(self._bugs, op, signature) or forecast
 
     def _of_kernel(self, op: str) -> Forecast:
         support = ops().support(op, self._release)
@@ -171,10 +171,3 @@ class Mac:
         if status is None and any(map(status_in, before + after)):
             return Forecast("unknown", "nearby releases differ in how they serve it")
         return _LIKELY if status else None
-
-
-def _from_row(row: Row) -> Forecast:
-    if not row.message:
-        return Forecast("unknown", f"{row.detail} ({row.source})", row.code, (Fix(row.fix),))
-    detail = f'this release has the error "{row.message}"'
-    return Forecast(row.status, detail, "op-unsupported", (_ON_THE_CPU,))

@@ -72,7 +72,7 @@ def _sources(target: str, workload: Workload) -> Sequence[Mac | Scanned]:
     kind, at, version = target.partition("@")
     if kind == "mps":
         return [Mac(release_for(version if at else None, workload.torch_version))]
-    if not (Path(target).suffix == ".json" or Path(target).exists()):
+    if not (target.endswith((".json", ".json.gz")) or Path(target).exists()):
         raise BadInputError(f"--target {target!r} is unknown: give mps, mps@VERSION or REPORT.json")
     report = load_report(target)
     if report.kind != "scan" or not torch_devices(report):
@@ -90,11 +90,12 @@ def _result(device: Device, signature: Signature, forecast: Forecast) -> Result:
         dtype=forecast.dtype or main_dtype(signature),
         detail=forecast.detail,
         sites=list(signature.sites),
+        known_bug=forecast.known_bug,
     )
 
 
 def _findings(device: Device, expected: Sequence[_Expected]) -> Iterator[Finding]:
-    """One for each op or dtype that is in one kind of trouble."""
+    """One for each op or dtype that is expected to fail in one way."""
     groups: dict[tuple[str, str, str], list[_Expected]] = defaultdict(list)
     for result, forecast in expected:
         if forecast.code is not None:
@@ -112,6 +113,7 @@ def _findings(device: Device, expected: Sequence[_Expected]) -> Iterator[Finding
             devices=[device.id],
             cases=[result.case for result in results],
             sites=list(dict.fromkeys(site for result in results for site in result.sites)),
+            known_bug=results[0].known_bug,
         )
 
 

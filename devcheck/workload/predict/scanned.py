@@ -10,8 +10,9 @@ from devcheck.model.finding import Fix
 from devcheck.model.report import Report
 from devcheck.model.result import Result, case_axes, failed
 from devcheck.model.workload import Signature
+from devcheck.rules.known_bugs import bugs_of, is_case_of
 from devcheck.workload.naming import case_id, device_tensors, is_strided, main_dtype, probe_name
-from devcheck.workload.predict.forecast import Forecast
+from devcheck.workload.predict.forecast import Forecast, of_known_bugs
 from devcheck.workload.tensors import words
 
 _CODES = {
@@ -60,6 +61,14 @@ class Scanned:
                 self._replayed[result.case] = result
             else:
                 self._probed[_plain(result.probe), result.dtype].append(result)
+        probed = [result for results in self._probed.values() for result in results]
+        bugs = bugs_of(device, stack.version) if stack and stack.version else []
+        # What the scan ran outranks the table.
+        self._bugs = [
+            bug
+            for bug in bugs
+            if {result.status for result in probed if is_case_of(result, bug)} != {"pass"}
+        ]
 
     def forecasts(self, signature: Signature) -> list[Forecast]:
         if same := self._replayed.get(case_id(signature)):
@@ -69,7 +78,8 @@ class Scanned:
             return [Forecast("unsupported", detail, "op-raises")]
         used = dict.fromkeys(tensor.dtype for tensor in device_tensors(signature))
         refused = [forecast for dtype in used if (forecast := self._refusal_of(dtype))]
-        return refused or [self._of_op(signature)]
+        known = of_known_bugs(self._bugs, signature.op, signature)
+        return refused or [known or self._of_op(signature)]
 
     def _refusal_of(self, dtype: str) -> Forecast | None:
         """A dtype has a probe of its own name."""
@@ -132,4 +142,5 @@ def _from_results(results: Sequence[Result]) -> Forecast:
             for each in worked[:1]
         ),
         tuple(replace(each, verified=False, detail="it worked there") for each in worked),
+        known_bug=failure.known_bug,
     )

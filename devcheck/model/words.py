@@ -1,4 +1,4 @@
-"""Small pieces of English that the formats share."""
+"""Small pieces of English that findings, verdicts and formats share."""
 
 from collections.abc import Sequence
 
@@ -7,9 +7,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
-def some(items: Sequence[str], limit: int) -> str:
+def some(items: Sequence[str], limit: int, separator: str = ", ") -> str:
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more
+    return separator.join(items[:limit]) + more
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def device_range(ids: Sequence[str]) -> str:

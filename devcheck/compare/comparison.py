@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar, get_args
 
-from devcheck.gate.profile import Profile, Profiler
+from devcheck.compare.profile import Profile, Profiler
+from devcheck.gate import GateOptions, judge
 from devcheck.model.comparison import Change, ChangeKind, Comparison, Difference, OddOne
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
@@ -21,13 +22,19 @@ Move = tuple[str, Status | None, Status | None]
 Value = TypeVar("Value")
 
 
-def compare(reports: Iterable[tuple[str, Report]]) -> Comparison:
-    """`reports` are named, and may come one at a time. The first is the reference."""
+def compare(reports: Iterable[tuple[str, Report]], gate: GateOptions | None = None) -> Comparison:
+    """`reports` are named, and may come one at a time. The first is the reference.
+
+    With gate options, each is judged by them and must pass.
+    """
+    gate = gate or GateOptions()
     profiler = Profiler()
     profiles = []
     for name, report in reports:
         if report.kind != "scan":
             raise BadInputError(f"{name} is a saved {report.kind}: only scans can be compared")
+        if gate.given:
+            report.verdict = judge(report, gate)
         profiles.append(profiler.profile(name, report))
     if len(profiles) < 2:
         raise BadInputError("give two or more reports to compare")
@@ -35,7 +42,7 @@ def compare(reports: Iterable[tuple[str, Report]]) -> Comparison:
     odd_ones = _odd_ones(profiles) if len(profiles) >= _SMALLEST_FLEET else []
     return Comparison(
         private=any(profile.private for profile in profiles),
-        verdict=_verdict(profiles, changes, odd_ones),
+        verdict=_verdict(profiles, changes, odd_ones, gate),
         reports=[profile.report for profile in profiles],
         odd_ones=odd_ones,
         differences=list(_differences(profiles)),
@@ -122,7 +129,9 @@ def _majority(tables: Sequence[Mapping[str, Value]]) -> dict[str, Value | None]:
     return usual
 
 
-def _verdict(profiles: Sequence[Profile], changes: list[Change], odd_ones: list[OddOne]) -> Verdict:
+def _verdict(
+    profiles: Sequence[Profile], changes: list[Change], odd_ones: list[OddOne], gate: GateOptions
+) -> Verdict:
     first = profiles[0].report.name
     lost: Counter[tuple[str, str]] = Counter()
     for change in changes:
@@ -134,9 +143,18 @@ def _verdict(profiles: Sequence[Profile], changes: list[Change], odd_ones: list[
         for (name, kind), number in lost.items()
     ]
     reasons += [f"{each.report.name} is partial." for each in profiles if each.report.partial]
-    failed = sum(not profile.report.passed for profile in profiles)
-    notes = [f"Reports that failed their own gate: {failed} of {len(profiles)}."] if failed else []
-    return Verdict(not reasons, reasons, notes)
+    failed = [profile.report for profile in profiles if not profile.report.passed]
+    whose = "the" if gate.given else "their own"
+    share = f"{len(failed)} of {len(profiles)} reports failed {whose} gate." if failed else ""
+    each = [f"{report.name} failed: {report.summary}" for report in failed]
+    if gate.given:
+        reasons, notes = [*each, *reasons], []
+        summary = share or next(iter(reasons), f"all {len(profiles)} reports pass the gate.")
+    else:
+        notes = [f"Reports that failed their own gate: {len(failed)} of {len(profiles)}.", *each]
+        notes *= bool(failed)
+        summary = next(iter(reasons), share or f"no case that passes in {first} fails elsewhere.")
+    return Verdict(not reasons, reasons, notes, list(gate.given), summary=summary)
 
 
 def _keys(tables: Iterable[Mapping[str, object]]) -> Iterable[str]:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from devcheck.gate.matching import model_name
 from devcheck.model.comparison import ComparedReport
 from devcheck.model.device import Device
 from devcheck.model.report import Report
@@ -43,7 +42,9 @@ class Profiler:
                 of_case[sys.intern(result.case)] = result.status
             self.probe_of_case[result.case] = result.probe
         traits = {subject: value for subject, value in _traits(report, labels) if value is not None}
-        compared = ComparedReport(name, report.created, report.verdict.passed, report.partial)
+        verdict = report.verdict
+        summary = verdict.summary or next(iter(verdict.reasons), "")
+        compared = ComparedReport(name, report.created, verdict.passed, report.partial, summary)
         return Profile(compared, report.private, traits, statuses)
 
     def _label_devices(self, report: Report) -> Iterator[tuple[str, str]]:
@@ -54,7 +55,7 @@ class Profiler:
             seen[part] += 1
             if slot not in self._labels:
                 taken = device.id in self._labels.values()
-                self._labels[slot] = f"{device.id} ({model_name(device)})" if taken else device.id
+                self._labels[slot] = f"{device.id} ({device.model})" if taken else device.id
             yield device.id, self._labels[slot]
 
 
@@ -90,7 +91,7 @@ def _software(report: Report) -> Iterator[tuple[str, str | None]]:
 
 
 def _device_traits(device: Device, report: Report) -> Iterator[tuple[str, str | None]]:
-    yield "model", model_name(device)
+    yield "model", device.model
     yield "driver", report.driver_of(device)
     yield "capability", device.capability
     # A software device's memory is the host's, of which a varying part is free.

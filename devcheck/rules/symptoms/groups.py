@@ -1,4 +1,4 @@
-"""Sort a report's failing cases into troubles: one op that fails in one way."""
+"""Sort a report's failing cases into groups: one op that fails in one way."""
 
 import re
 from collections import defaultdict
@@ -7,20 +7,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from devcheck.model.device import Device
-from devcheck.model.finding import Severity
+from devcheck.model.failure_kinds import is_out_of_memory
+from devcheck.model.finding import Severity, most_severe
 from devcheck.model.report import Report
 from devcheck.model.result import Result, failed
 from devcheck.rules.symptoms.axes import Trigger, find_trigger
 
-Nature = Literal[
+FailureKind = Literal[
     "wrong", "crash", "timeout", "error", "op", "cpu-fallback", "dtype", "layout", "limit", "memory"
 ]
 
-_NO_MEMORY = re.compile(
-    r"out.?of.?(host.)?memory|allocate memory|not enough memory|ALLOC(ATION)?_FAIL|bad_alloc"
-    r"|failed to allocate",
-    re.I,
-)
 _DTYPE = re.compile(
     r"not implemented for '|\bd(ata ?)?type\b|lacks (shader-(f16|f64|int64)|cl_khr_fp)"
     r"|\b(b?float(16|64)|double|half|complex\w*|int64)\b",
@@ -29,14 +25,12 @@ _DTYPE = re.compile(
 _LIMIT = re.compile(
     r"at most|exceeds?\b|too (large|many)|greater than|larger than|65,?53[56]", re.I
 )
-# What differs between two messages that say the same thing.
-_PARTICULARS = re.compile(r"""0x[0-9a-f]+|\d+|"[^"]*"|'[^']*'|\[[^]]*\]""")
 
 
 @dataclass(frozen=True)
-class Trouble:
+class FailureGroup:
     device: Device
-    nature: Nature
+    kind: FailureKind
     severity: Severity
     # All of one probe and status.
     failing: Sequence[Result]
@@ -53,14 +47,14 @@ class Trouble:
         """Equal for ops that probably fail for one reason."""
         if self.first.status == "wrong":
             return str(self.trigger.on_any_operand())
-        return _gist(self.first)
+        return self.first.gist
 
 
-def find_troubles(report: Report) -> Iterator[Trouble]:
+def failure_groups(report: Report) -> Iterator[FailureGroup]:
     devices = {device.id: device for device in report.devices}
     failing: dict[tuple[str, str, bool], list[Result]] = defaultdict(list)
     for result in report.results:
-        if failed(result):
+        if failed(result) and not result.known_bug:
             failing[_probe_of(result)].append(result)
     passing: dict[tuple[str, str, bool], list[Result]] = {key: [] for key in failing}
     for result in report.results if failing else ():
@@ -69,15 +63,14 @@ def find_troubles(report: Report) -> Iterator[Trouble]:
     for key, results in failing.items():
         alike: dict[tuple[str, str], list[Result]] = defaultdict(list)
         for result in results:
-            alike[result.status, "" if result.status == "wrong" else _gist(result)].append(result)
+            alike[result.status, "" if result.status == "wrong" else result.gist].append(result)
         device, out_of = devices[key[0]], len(results) + len(passing[key])
         for group in alike.values():
             no_pattern = group[0].sites or is_erratic(group)
             trigger = Trigger() if no_pattern else find_trigger(group, passing[key])
-            nature = _nature(group, trigger)
-            yield Trouble(
-                device, nature, report.severity_of(group[0], device), group, out_of, trigger
-            )
+            kind = _kind(group, trigger)
+            severity = most_severe(report.severity_of(result, device) for result in group)
+            yield FailureGroup(device, kind, severity, group, out_of, trigger)
 
 
 def is_erratic(failing: Sequence[Result]) -> bool:
@@ -89,15 +82,11 @@ def _probe_of(result: Result) -> tuple[str, str, bool]:
     return result.device, result.probe, bool(result.sites)
 
 
-def _gist(result: Result) -> str:
-    return _PARTICULARS.sub("", result.detail)
-
-
-def _nature(failing: Sequence[Result], trigger: Trigger) -> Nature:
+def _kind(failing: Sequence[Result], trigger: Trigger) -> FailureKind:
     first = failing[0]
     if first.status in ("wrong", "crash", "timeout", "cpu-fallback"):
         return first.status
-    if _NO_MEMORY.search(first.detail):
+    if is_out_of_memory(first.detail):
         return "memory"
     if _is_about_layout(failing, trigger):
         return "layout"

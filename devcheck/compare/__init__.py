@@ -1,0 +1,5 @@
+"""Reports side by side."""
+
+from devcheck.compare.comparison import compare
+
+__all__ = ["compare"]

@@ -1,0 +1,80 @@
+"""What a failure means: a clean refusal, a missing tool, no memory, a busy device, or a fault."""
+
+import re
+
+from devcheck.model.failure import Failure
+
+_REFUSAL = re.compile(
+    r"not (?:currently |current |yet )?(?:implemented|supported)|unimplemented"
+    # Not Python's complaint about operand types, nor torch's about overlapping memory.
+    r"|unsupported(?! operand type| operation: (?:more than one|some) element)"
+    r"|(?:does ?n[o']t|do not) (?:currently |yet )?(?:support|have support)|only supports?\b"
+    r"|Could not run '[\w:.]+' with arguments from|No (?:available kernel|viable backend)"
+    # An op or an argument that came after this torch.
+    r"|^aten::\w+\(\) expected at most \d+ argument|^Unknown keyword argument|has no overload name"
+    r"|^'_OpNamespace' 'aten' object has no attribute"
+    r"|^(?:module 'torch[\w.]*'|'Tensor' object) has no attribute|^No module named 'torch\."
+    r"|got an unexpected keyword argument|`fused=True` requires"
+    # oneDNN has no kernel for this dtype on this processor.
+    r"|could not create a primitive descriptor"
+    # MPS.
+    r"|supports only|is only (?:implemented|supported)|currently requires|requires macOS"
+    r"|Input height and width must both be greater than"
+    # torch.compile on a GPU before Volta.
+    r"|too old to be supported by the triton",
+    re.IGNORECASE,
+)
+# A driver's own errors use those words too, of things that are faults.
+_DRIVER_ERROR = re.compile(r"(?:CUDA|HIP) (?:driver )?error|INTERNAL ASSERT|BUILD_PROGRAM_FAILURE")
+_NO_BFLOAT16_PRODUCT = re.compile(r"CUBLAS_STATUS_(?:NOT_SUPPORTED|ARCH_MISMATCH).*CUDA_R_16BF")
+_MISSING_TOOLS = {
+    "C++ compiler": re.compile(r"No working C\+\+ compiler|Compiler: \S+ is not found"),
+    "C compiler": re.compile(r"Failed to find C compiler"),
+    "Python headers": re.compile(r"Python\.h'?:? (?:No such file|file not found)"),
+    "triton": re.compile(r"Cannot find a working triton|No module named 'triton'"),
+    "setuptools": re.compile(r"No module named '(?:setuptools|distutils|pkg_resources)"),
+}
+# What a compiler driver says when the program that CC or CXX names cannot be started.
+_NO_SUCH_PROGRAM = re.compile(r"(?:FileNotFound|Permission)Error: \[Errno \d+\] [\w ]+: '([^']+)'")
+_NO_MEMORY = re.compile(
+    r"out.?of.?(?:host.)?memory|allocate memory|not enough memory|ALLOC(?:ATION)?_FAIL|bad_alloc"
+    r"|failed to allocate|\bMemoryError",
+    re.IGNORECASE,
+)
+_BUSY = re.compile(
+    r"busy or unavailable|OUT_OF_RESOURCES|DEVICE_NOT_AVAILABLE"
+    r"|Too many open files|Resource temporarily unavailable",
+    re.IGNORECASE,
+)
+CPU_FALLBACK_WARNING = re.compile(r"will fall back to run on the CPU|fallback from XPU to CPU")
+
+
+def is_refusal(failure: Failure) -> bool:
+    if failure.kind != "error":
+        return False
+    if _DRIVER_ERROR.search(failure.message):
+        return _NO_BFLOAT16_PRODUCT.search(failure.message) is not None
+    by_type = failure.exception in ("NotImplementedError", "UnsupportedError")
+    return by_type or _REFUSAL.search(failure.message) is not None
+
+
+def missing_tool(failure: Failure) -> str | None:
+    """What torch.compile or Triton would have called, and did not find."""
+    text = f"{failure.exception}: {failure.message}"
+    if failure.kind != "error":
+        return None
+    named = next((tool for tool, words in _MISSING_TOOLS.items() if words.search(text)), None)
+    unstartable = failure.phase == "build" and _NO_SUCH_PROGRAM.search(text)
+    return named or ("C compiler" if unstartable else None)
+
+
+def is_out_of_memory(text: str) -> bool:
+    return _NO_MEMORY.search(text) is not None
+
+
+def may_be_transient(failure: Failure) -> bool:
+    """Whether other work on the machine, our own included, may have caused it."""
+    text = f"{failure.exception} {failure.message}"
+    if failure.kind == "timeout" or failure.from_outside:
+        return True
+    return is_out_of_memory(text) or _BUSY.search(text) is not None

@@ -1,0 +1,57 @@
+"""Programs and packages that a probe needs besides its stack."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from devcheck.model.facts import Facts
+from devcheck.model.finding import Fix
+from devcheck.model.report import Report
+from devcheck.model.result import Result
+from devcheck.model.words import device_range, some
+from devcheck.rules.fixes.shell import assignments, command, install
+from devcheck.rules.rule import Observation, rule
+
+# Each with its row of distributions.yaml, and the variable that names it.
+_SYSTEM_TOOLS = {
+    "C++ compiler": ("c++", "CXX"),
+    "C compiler": ("c++", "CC"),
+    "Python headers": ("python-headers", ""),
+}
+
+
+@rule("tool-missing", "library-missing")
+def tool_missing(report: Report) -> Iterator[Observation]:
+    """A probe could not run for want of a compiler, a header or a package.
+
+    torch.compile calls a C++ compiler for the CPU, and Triton and a C compiler for a GPU. A program
+    that uses it would fail here in the same way. It fails the gate if --probe or a policy names
+    the probe.
+    """
+    wanting: dict[str, list[Result]] = defaultdict(list)
+    for result in report.results:
+        if result.missing:
+            wanting[result.missing].append(result)
+    for tool, results in wanting.items():
+        ids = list(dict.fromkeys(result.device for result in results))
+        probes = some(list(dict.fromkeys(result.probe for result in results)), 3)
+        yield Observation(
+            "warning",
+            f"{probes} cannot run on {device_range(ids)}: it finds no {tool}.",
+            [str(result.failure) for result in results[:1] if result.failure],
+            _fixes(report.facts, tool),
+            runtimes=list(dict.fromkeys(d.runtime for d in report.devices if d.id in ids)),
+            devices=ids,
+            cases=list(dict.fromkeys(result.case for result in results)),
+        )
+
+
+def _fixes(facts: Facts, tool: str) -> list[Fix]:
+    if tool not in _SYSTEM_TOOLS:
+        python = facts.interpreter.path if facts.interpreter else "python"
+        return [Fix(f"Install {tool}.", [command(facts, python, "-m", "pip", "install", tool)])]
+    need, variable = _SYSTEM_TOOLS[tool]
+    fixes = [Fix(f"Install the {tool}.", install(facts, need))]
+    if value := facts.variables.get(variable):
+        summary = f"{variable} names {value}. Unset it, or point it at a working {tool}."
+        fixes.insert(0, Fix(summary, assignments(facts, {variable: None})))
+    return fixes

@@ -1,0 +1,334 @@
+# Upstream bugs that healthy machines have. A failure is known only if it fits every key of a row;
+# KnownBug in __init__.py describes the keys. Rows with `confirmed: false` rest on a public report,
+# and their versions end with the last release that the report can speak for.
+sources: [each row has its own]
+bugs:
+  # torch, on the CPU
+  - id: torch-cpu-gelu-out
+    summary: gelu leaves a strided out= unwritten
+    stack: torch
+    kinds: [cpu]
+    cases: ["gelu:*form=out,layout.out=*", "gelu:*layout=strided,call=*"]
+    detail: 'got 113\.0\b'
+    source: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/native/Activation.cpp
+    fallback: Use the form that returns a new tensor.
+    ops: gelu
+    when: strided-destination
+  - id: torch-cpu-pixel-unshuffle-empty
+    summary: pixel_unshuffle gives an empty input the wrong shape
+    stack: torch
+    kinds: [cpu]
+    cases: ["pixel_unshuffle:*size=empty*"]
+    detail: '^gave shape \[0, 3, 4, 6\]'
+    source: https://github.com/pytorch/pytorch/pull/192816
+    fallback: Reshape the empty result yourself.
+    ops: pixel_unshuffle
+    when: empty
+  - id: torch-cpu-float16-norm
+    summary: vector norms add up in float16
+    stack: torch
+    versions: <2.1
+    kinds: [cpu]
+    cases: ["linalg.vector_norm:dtype=float16,*", "_foreach_norm:dtype=float16,*"]
+    most_error: 300
+    source: Seen with torch 2.0, where torch.ones(9000).half().norm() is 10% or more too small.
+    fixed_in: "2.1"
+    fallback: Compute it in float32.
+  - id: torch-cpu-float16-weight-norm
+    summary: weight_norm overflows in float16
+    stack: torch
+    versions: <2.1
+    kinds: [cpu]
+    cases: ["weight_norm:dtype=float16,values=wide*"]
+    detail: &zero 'got -?0\.0\b'
+    source: Seen with torch 2.0, where weights of 300 give zeros.
+    fixed_in: "2.1"
+    fallback: Compute it in float32.
+  - id: torch-cpu-masked-scatter-order
+    summary: masked_scatter_ fills a transposed tensor in memory order
+    stack: torch
+    versions: <2.1
+    kinds: [cpu]
+    cases: ["masked_scatter:*form=inplace,layout=transposed", "masked_select:*form=backward,layout=transposed"]
+    most_differing: 0.5
+    source: Seen with torch 2.0. The gradient of masked_select calls it too.
+    fixed_in: "2.1"
+    fallback: Make the destination contiguous first.
+    ops: masked_scatter
+    when: strided-destination
+  - id: torch-cpu-bfloat16-bicubic-gradient
+    summary: the bfloat16 gradient of bicubic resizing is far off
+    stack: torch
+    versions: <2.1
+    kinds: [cpu]
+    cases: ["upsample_bicubic2d:dtype=bfloat16,form=backward"]
+    most_error: 8
+    source: Seen with torch 2.0.
+    fixed_in: "2.1"
+    fallback: Compute it in float32.
+  - id: torch-cpu-complex-dot
+    summary: the complex dot product is zero
+    stack: torch
+    versions: ">=2.1,<2.3"
+    kinds: [cpu]
+    cases: ["dot:dtype=complex*"]
+    detail: 'got 0j\b'
+    source: Seen with conda-forge's torch 2.1.2 on OpenBLAS.
+    fixed_in: "2.3"
+    fallback: Use (x * y).sum().
+  - id: torch-cpu-float16-batch-norm
+    summary: batch and instance norms overflow in float16
+    stack: torch
+    versions: ">=2.2,<2.6"
+    kinds: [cpu]
+    cases:
+      - "batch_norm.training:dtype=float16,size=medium*"
+      - "batch_norm.training:dtype=float16,values=wide*"
+      - "instance_norm:dtype=float16,size=medium*"
+      - "instance_norm:dtype=float16,values=wide*"
+    most_error: 400
+    source: Seen with torch 2.3 to 2.5, where a batch of -300 and 300 is normalised to zeros.
+    fixed_in: "2.6"
+    fallback: Compute it in float32.
+  - id: torch-cpu-fft-expanded
+    summary: FFTs raise an MKL error on an expanded input
+    stack: torch
+    versions: ">=2.4,<2.9"
+    kinds: [cpu]
+    cases: ["fft.*layout=expanded"]
+    statuses: [error]
+    detail: "DFTI ERROR: Inconsistent configuration parameters"
+    source: Seen with torch 2.4 to 2.8.
+    fixed_in: "2.9"
+    fallback: Make the input contiguous first.
+
+  # torch, on any device
+  - id: torch-float16-rms-norm
+    summary: rms_norm overflows in float16
+    stack: torch
+    versions: ">=2.4,<2.6"
+    cases: ["rms_norm:dtype=float16,values=wide*"]
+    detail: *zero
+    source: Seen on the CPU with torch 2.4 and 2.5, where every device squares in float16.
+    fixed_in: "2.6"
+    fallback: Compute it in float32.
+  - id: conda-torch-compile-inactive
+    summary: conda's torch.compile needs its environment activated
+    stack: torch
+    versions: ">=2.5,<2.8"
+    cases: [compile]
+    statuses: [error]
+    detail: "for \\+: 'NoneType' and 'str'"
+    source: Seen with conda-forge's torch 2.5 to 2.7, whose cpp_builder.py reads CONDA_PREFIX.
+    fixed_in: "2.8"
+    fallback: Run conda activate first.
+
+  # torch, on CUDA. ROCm builds the same kernels.
+  - id: torch-cuda-float64-weight-norm
+    summary: float64 weight_norm has only float32's precision
+    stack: torch
+    kinds: [cuda, rocm]
+    cases: ["weight_norm:dtype=float64*", "_weight_norm_interface:dtype=float64,*"]
+    # Two roundings of float32.
+    most_error: 2.0e+7
+    source: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/native/cuda/WeightNorm.cu
+    fallback: Write it out, as gain * x / norm.
+    ops: _weight_norm_interface
+    when: float64
+  - id: torch-cuda-avg-pool-gradient
+    summary: the gradient of padded channels-last avg_pool is wrong
+    stack: torch
+    versions: <2.14
+    kinds: [cuda, rocm]
+    cases:
+      - "avg_pool1d:*form=backward,layout=transposed"
+      - "avg_pool2d:*form=backward,layout=channels_last"
+      - "avg_pool2d_backward:*layout=strided,call=*"
+    most_error: 6.0e+5
+    most_differing: 0.95
+    source: https://github.com/pytorch/pytorch/issues/188344
+    fixed_in: "2.14"
+    fallback: Make the input contiguous first.
+    ops: avg_pool2d_backward
+    when: padded-channels-last
+
+  # torch, on Apple's GPUs
+  - id: torch-mps-layer-norm-view
+    summary: layer_norm raises an error on an input that is not contiguous
+    confirmed: false
+    stack: torch
+    versions: <1.13
+    kinds: [mps]
+    cases: ["layer_norm:*layout=*"]
+    statuses: [error]
+    detail: view size is not compatible
+    source: https://github.com/pytorch/pytorch/issues/80800
+    fallback: Call .contiguous() on the input.
+    ops: native_layer_norm
+    when: strided-input
+  - id: torch-mps-addcdiv-strided
+    summary: addcdiv_ is wrong when its destination is not contiguous
+    confirmed: false
+    stack: torch
+    versions: <2.3
+    kinds: [mps]
+    cases: ["addcdiv:*form=inplace,layout=*"]
+    source: https://github.com/pytorch/pytorch/issues/118115
+    fallback: Make the parameters contiguous before building the optimiser.
+    ops: addcdiv
+    when: strided-destination
+  - id: torch-mps-strided-destination
+    summary: masked_fill and clamp write as if their destination were contiguous
+    confirmed: false
+    stack: torch
+    versions: <2.2
+    kinds: [mps]
+    cases: ["masked_fill:*form=*,layout*", "clamp:*form=*,layout*"]
+    detail: elements differ|^wrote outside
+    source: https://github.com/pytorch/pytorch/pull/110120
+    fallback: Use the form that returns a new tensor.
+    ops: masked_fill clamp
+    when: strided-destination
+  - id: torch-mps-silu-strided
+    summary: before macOS 15, silu is wrong for an input that is not contiguous
+    confirmed: false
+    stack: torch
+    versions: <2.6
+    kinds: [mps]
+    cases: ["silu:*layout=*"]
+    non_finite: true
+    source: https://github.com/pytorch/pytorch/pull/139006
+    fallback: Call .contiguous() on the input.
+    ops: silu
+    when: strided-input
+  - id: torch-mps-exponential-strided
+    summary: on macOS 14, exponential_ leaves a strided tensor unfilled
+    confirmed: false
+    stack: torch
+    versions: <2.6
+    kinds: [mps]
+    cases: ["exponential_:*layout=*"]
+    detail: 'got -77\.0\b'
+    source: https://github.com/pytorch/pytorch/pull/141515
+    fallback: Fill a contiguous tensor.
+    ops: exponential
+    when: strided-destination
+  - id: torch-mps-wide-product
+    summary: matrix products of more than 32,768 columns are wrong
+    confirmed: false
+    stack: torch
+    versions: <2.3
+    kinds: [mps]
+    cases: ["mm:*size=wide*", "matmul:*size=wide*"]
+    source: https://github.com/pytorch/pytorch/issues/116769
+    fallback: Multiply in chunks of columns.
+    ops: mm
+    when: wide-product
+  - &deep-product
+    id: torch-mps-deep-product
+    summary: products with an inner size of 32,767 or more sum stray memory
+    confirmed: false
+    stack: torch
+    versions: ==2.13.*
+    kinds: [mps]
+    driver: Apple (M[12]\b|GPU)
+    cases: ["mm:*size=deep*", "matmul:*size=deep*"]
+    non_finite: true
+    source: https://github.com/pytorch/pytorch/issues/195163
+    fallback: Split the inner dimension, and add the products.
+    ops: mm
+    when: deep-product
+  - <<: *deep-product
+    id: torch-mps-deep-batched-product
+    versions: ">=2.13,<2.15"
+    cases: ["bmm:*size=deep*", "baddbmm:*size=deep*"]
+    ops: bmm baddbmm
+
+  # WGSL, through wgpu
+  - id: nvidia-vulkan-remainder
+    summary: WGSL's % takes negative integers for unsigned ones
+    stack: wgpu
+    kinds: [vulkan]
+    driver: NVIDIA
+    cases: ["fmod:dtype=int*", "remainder:dtype=int*"]
+    most_differing: 0.9
+    source: https://github.com/gfx-rs/wgpu/issues/9578
+    fallback: Write x - y * (x / y).
+  # SPIR-V has these functions for 16 and 32 bits only, so no driver is bound to anything.
+  - id: vulkan-float64-functions
+    summary: f64 exp, sin, tanh and their kin are wrong in WGSL
+    stack: wgpu
+    kinds: [vulkan]
+    cases:
+      - "exp:dtype=float64*"
+      - "log:dtype=float64*"
+      - "log2:dtype=float64*"
+      - "pow:dtype=float64*"
+      - "sin:dtype=float64*"
+      - "cos:dtype=float64*"
+      - "tanh:dtype=float64*"
+      - "atan:dtype=float64*"
+      - "atan2:dtype=float64*"
+      - "gelu:dtype=float64*"
+      - "sigmoid:dtype=float64*"
+      - "silu:dtype=float64*"
+      - "softmax:dtype=float64*"
+      - "scaled_dot_product_attention:dtype=float64*"
+    statuses: [wrong, error, crash]
+    non_finite: true
+    source: https://registry.khronos.org/SPIR-V/specs/unified1/GLSL.std.450.html
+    fallback: Compute them in f32, or by a series.
+  - id: llvmpipe-float64-rounding
+    summary: f64 trunc and round leave large values as they are
+    stack: wgpu
+    driver: llvmpipe
+    cases: ["trunc:dtype=float64,values=wide*", "round:dtype=float64,values=wide*"]
+    most_error: 1
+    source: Seen with Mesa 22.3 and 26.2.
+    fallback: Use floor.
+  - id: llvmpipe-long-loop
+    summary: a loop stops after 65,535 turns
+    stack: wgpu
+    driver: llvmpipe
+    cases: ["long_loop", "long_loop:layout*"]
+    source: LP_MAX_TGSI_LOOP_ITERATIONS in Mesa's lp_bld_limits.h. Seen with Mesa 22.3.
+    fallback: Share the turns among a workgroup.
+  - id: metal-tanh-overflow
+    summary: tanh gives 0 or NaN from about 44
+    confirmed: false
+    stack: wgpu
+    kinds: [metal]
+    cases: ["tanh:values=sweep*", "tanh:values=wide*", "gelu:approximate=tanh*"]
+    most_differing: 0.6
+    non_finite: true
+    source: https://github.com/tracel-ai/burn/pull/520
+    fallback: Clamp the argument of tanh to 20.
+  - id: mali-gelu-nan
+    summary: the tanh form of GELU gives NaN below -13
+    confirmed: false
+    stack: wgpu
+    driver: Mali
+    cases: ["gelu:approximate=tanh*"]
+    most_differing: 0.6
+    non_finite: true
+    source: https://github.com/pytorch/executorch/issues/22323
+    fallback: Clamp the argument of tanh to 20.
+  - id: metal-smallest-integer
+    summary: the smallest i32 as a literal does not build
+    confirmed: false
+    stack: wgpu
+    kinds: [metal]
+    cases: ["m??imum:dtype=int32,other=smallest*"]
+    statuses: [error]
+    source: https://github.com/gfx-rs/naga/issues/2149
+    fallback: Write bitcast<i32>(0x80000000u).
+
+  # OpenCL
+  - id: intel-cpu-fma-butterfly
+    summary: half of an fma butterfly is wrong
+    confirmed: false
+    stack: opencl
+    driver: Intel\(R\) Corporation
+    cases: ["butterfly*"]
+    source: https://github.com/intel/llvm/issues/23220
+    fallback: Multiply and add without fma.
