@@ -5,8 +5,9 @@ import re
 import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
+from devcheck.privacy.homes import named_in, own_home
+from devcheck.privacy.ordinary import is_ordinary
 from devcheck.privacy.patterns import SECRET_NAME
 
 _USER_VARIABLES = ("USER", "LOGNAME", "USERNAME", "SUDO_USER", "SLURM_JOB_USER", "GITHUB_ACTOR")
@@ -24,52 +25,70 @@ _ADDRESS_VARIABLES = ("SSH_CONNECTION", "MASTER_ADDR", "POD_IP", "KUBERNETES_SER
 # Service accounts have these for a home.
 _NOT_HOMES = {"", ".", "/tmp", "/usr", "/opt", "/var", "/bin", "/usr/sbin", "/usr/local", "/dev"}
 _SHORTEST_SECRET = 6
+# Each is looked for in every text. Any beyond these are still removed from their homes' paths.
+_MOST_OWNERS = 100
 
-_ORDINARY_WORDS = frozenset(
-    Path(__file__).with_name("ordinary_words.txt").read_text(encoding="utf-8").split()
-)
-_PRODUCT_NAME = re.compile(r"([abhlptv]|g[bh]|rtx|mi|gfx|sm|cu|cuda|py|float|int)\d+[gsx]?|[\d.]+")
-# These two search JSON, where a backslash is doubled.
-_HOME_OWNER = re.compile(rb"(?:/home/|/Users/|\\Users\\\\)([\w.\x80-\xff-]{3,64})[/\\]")
-_UUID_FIELD = re.compile(rb'"(?:uuid|serial|serial_number)":"([\w-]{8,})"')
+_JSON_ESCAPE = re.compile(r'\\(?:([\\"])|u....|.)')
+_UUID_FIELD = re.compile(r'"(?:uuid|serial|serial_number)":"([\w-]{8,})"')
 
 
 @dataclass(frozen=True)
 class Identity:
-    user: str
-    # Other accounts: the one behind sudo, and those whose homes the record names.
-    other_users: frozenset[str]
+    # Our account and the one behind sudo.
+    users: frozenset[str]
+    # The people whose homes the record names.
+    owners: frozenset[str]
     hosts: frozenset[str]
     home: str | None
+    # What the user's shell can write for a name or for the home: `$USER` for `jo`.
+    expansions: dict[str, str]
     addresses: frozenset[str]
     hardware_ids: frozenset[str]
     secrets: frozenset[str]
 
 
-def discover_identity(record_json: bytes) -> Identity:
+def discover_identity(record_json: str) -> Identity:
     """From this process and from the record, which may come from another machine."""
     account, account_home, host = _account_and_host()
-    user = os.environ.get("USER") or account
-    owners = {name.decode() for name in _HOME_OWNER.findall(record_json)}
-    home = os.path.expanduser("~").rstrip("/\\")
-    users = {account, *_values(_USER_VARIABLES), *owners, os.path.basename(account_home)}
+    folder = os.path.expanduser("~").rstrip("/\\")
+    home = None if folder in (*_NOT_HOMES, "~") else folder
+    users = {account, *_values(_USER_VARIABLES), os.path.basename(account_home)} - {""}
     hosts = {host, *_values(_HOST_VARIABLES)}
     words = " ".join(_values(_ADDRESS_VARIABLES)).split()
+    text = _JSON_ESCAPE.sub(lambda escape: escape[1] or "\n", record_json)
+    text = own_home(home, "~").apply(text) if home else text
+    found = dict.fromkeys(name for name, _ in named_in(text, users, home))
     return Identity(
-        user=user,
-        other_users=frozenset(users - {user, ""}),
+        users=frozenset(users),
+        owners=frozenset(list(found)[:_MOST_OWNERS]) - users,
         hosts=frozenset({*hosts, *(name.partition(".")[0] for name in hosts)} - {""}),
-        home=None if home in (*_NOT_HOMES, "~") else home,
+        home=home,
+        expansions=_expansions(account, host, home),
         addresses=frozenset(word for word in words if word.count(".") == 3),
-        hardware_ids=frozenset(found.decode() for found in _UUID_FIELD.findall(record_json)),
+        hardware_ids=frozenset(_UUID_FIELD.findall(record_json)),
         secrets=frozenset(_secrets()),
     )
 
 
-def is_ordinary(name: str) -> bool:
-    """A name such as root, cuda or h100 points to nobody, and reports use it for other things."""
-    word = name.lower()
-    return len(word) < 3 or word in _ORDINARY_WORDS or _PRODUCT_NAME.fullmatch(word) is not None
+def _expansions(account: str, host: str, home: str | None) -> dict[str, str]:
+    if home and not home.startswith("/"):
+        user = os.environ.get("USER") or account
+        return {host: "${env:COMPUTERNAME}", user: "${env:USERNAME}", home: "${HOME}"}
+    # The later wins. Containers and services often set no USER, or no HOME.
+    known = {
+        host.partition(".")[0]: "$(uname -n | cut -d. -f1)",
+        host: "$(uname -n)",
+        account: "$(id -un)",
+        os.environ.get("HOSTNAME"): "$HOSTNAME",
+        os.environ.get("LOGNAME"): "$LOGNAME",
+        # Right both in the shell that sudo opened and in the one that ran sudo.
+        os.environ.get("SUDO_USER"): "${SUDO_USER:-$USER}",
+        os.environ.get("USER"): "$USER",
+    }
+    # /root names nobody, and after `sudo devcheck` it is not the shell's HOME.
+    if os.environ.get("HOME") and home != "/root":
+        known[home] = "$HOME"
+    return {text: expansion for text, expansion in known.items() if text}
 
 
 def _account_and_host() -> tuple[str, str, str]:

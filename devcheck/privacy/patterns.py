@@ -8,9 +8,16 @@ import ipaddress
 import re
 from collections.abc import Callable
 
+# A language model's tokens and a parser's.
+_KINDS_OF_TOKEN = (
+    "pad eos bos unk sep cls mask eot eod start end stop special next last first max num per "
+    "image video audio expected unexpected"
+)
+_NO_SECRET_TOKENS = "".join(f"(?<!(?<![a-z]){kind}.token)" for kind in _KINDS_OF_TOKEN.split())
 _SECRET_WORD = (
-    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|sig(?:nature)?(?==)"
-    r"|(?:api|access|private|secret|account|license)[_-]?key(?:_id)?)"
+    rf"(?:token{_NO_SECRET_TOKENS}|secret|passw(?:or)?d|passphrase|credentials?"
+    r"|(?:api|access|private|secret|account|license|auth|master|encryption|signing|subscription"
+    r"|wandb|openai)[_-]?key(?:[_-]?id)?)"
 )
 SECRET_NAME = re.compile(rf"(?i:{_SECRET_WORD})(?![A-Za-z])|_(?:KEY|PASS|PWD|PAT|AUTH|DSN)$")
 # A colour code or an escape such as \n or %2F ends in a letter, and is no part of the next word.
@@ -55,8 +62,41 @@ _END = r"(?![A-Za-z0-9])"
 _LABELS = r"""["']?[ \t]{0,3}[=:][ \t]{0,3}["']?"""
 _NAME = r"\w(?:[\w.-]{0,250}\w)?"
 _KERNEL = r"\d+\.\d+\S{0,80} (?:#\d|Darwin Kernel)"
-_NO_VALUE = r"(?![\[$<]|(?i:none|null|true|false)\b)"
-_VALUE = rf"""(?:"[^"\n]{{4,500}}"|'[^'\n]{{4,500}}'|{_NO_VALUE}[^\s"'&,;]{{4,}})"""
+
+_QUOTE = r"""\\{0,3}["']"""
+# What stands where a secret would: a mark, a variable, a type, a traceback's source, or prose.
+_NO_VALUE = (
+    r"(?!(?:\[\w+\]|<[^\s>]{1,40}>|\$[A-Z_]+|\*+|(?i:none|null|true|false))(?![^\s\"'\\,;&)\]}/])"
+    r"|\$[{(]|[A-Z_]{1,40}\]|--[a-z]|(?:self|args|config|cfg|os|kwargs)\.|(?:Optional|Union)\["
+    r"|(?:hf_|auth_|access_)?(?:token|password|api_key)[,)]"
+    r"|(?i:is|was|to|or|and|if|in|for|with|when|must|not?|the|an?|str|cannot|can|could|unable"
+    r"|failed|please|required|missing|invalid|expired|expected|argument|option|flag|permission"
+    r"|authentication)(?:\s|[.,:)]?$|[,)]))"
+)
+# A secret may hold any sign, so a bare one ends only where the next field plainly starts.
+_BARE = (
+    r"""(?![=:,;&)\]}{]|\\+["'])(?:[^\s"'&,;]|["'](?=\w)|[&,;](?![\w.-]{1,40}[=:]|[\s"']|$))+"""
+    r"(?<![)\]}\\`])"
+)
+# The line may have been cut before the closing quote.
+_VALUE = (
+    rf"(?:(?:Some\(|b)?(?P<quote>{_QUOTE})(?![\s,)\]]){_NO_VALUE}"
+    r"(?:(?!(?P=quote))(?:\\.|.))+(?P=quote)?"
+    rf"|{_NO_VALUE}(?!(?:Some\(|b)[\"']){_BARE})"
+)
+# A count or an id of tokens is short, and so is a number that a password may be.
+_COUNT = r"""(?!(?i:token)["']?[\s=:,"']{1,40}-?\d{1,6}(?:\.\d+)?(?![^\s"',;)\]}]))"""
+_SECRET_LABEL = rf"{_COUNT}(?:(?i:{_SECRET_WORD}|[_-](?:pass|pwd)(?<!ward.pass))|_(?:KEY|PAT|AUTH))"
+_ASSIGNS = (
+    # Kubernetes lists a variable's name and value apart, and Megatron aligns with dots.
+    rf"(?:{_QUOTE}\]?)?(?:,?\s{{1,40}}value: |, ?{_QUOTE}value{_QUOTE}: ?| \.{{3,80}} "
+    r"|[ \t]{0,40}(?:=>|:=|<-|=|:(?!/))[ \t]{0,40})"
+)
+
+
+def literal(text: str) -> str:
+    """A pattern for the text, also as it stands inside a shell's single quotes."""
+    return re.escape(text).replace("'", """'(?:"'"'|')?""")
 
 
 class Substitution:
@@ -78,7 +118,14 @@ PATTERNS = (
         r"(?s)-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,40}-----|\Z)",
         "[token]",
     ),
-    Substitution("@", r"(?<=://)(?!git@)[^\s/]{1,500}@", "[token]@"),
+    # A password may hold any sign, so it reaches to the last @ that is not a revision's.
+    Substitution(
+        "@",
+        r"(?<=://)(?!git@)(?:"
+        r"(?!(?:localhost|[\w-]{1,63}\.[\w.-]{1,200}):\d{2,5}/)[^\s/:\[\"]*:"
+        r"""(?:(?!://|["'][,:])\S)*(?<!\.git)@(?!sha256:)|[^\s/"]+@)""",
+        "[token]@",
+    ),
     Substitution(
         "bearer|authorization",
         r"(?i)\b(bearer|authorization:\s{0,3}(?:basic|token)) [\w.~+/=-]{8,}",
@@ -86,19 +133,40 @@ PATTERNS = (
     ),
     Substitution("cookie:", r"(?i)(\bcookie: ?)[\w-]{1,64}=[^\n'\"]+", r"\1[token]"),
     Substitution(
+        "token|secret|pass|pwd|credential|key|_pat|_auth",
+        # Before a colon, the end of a path is no label.
+        rf"(?P<path>/[\w.-]{{1,64}}:(?=\s))|(?P<label>{_SECRET_LABEL}{_ASSIGNS}){_VALUE}",
+        lambda match: match["path"] or f"{match['label']}[token]",
+    ),
+    # A flag or a variable's name, and then its value as the next word or the next item of a list.
+    Substitution(
+        "token|secret|pass|pwd|credential|key|_pat|_auth",
+        r"((?:(?<![\w-])--?(?!-|no-)[\w.-]{0,40}?|\b(?:ENV|setenv) \w{0,40}?"
+        r"""|\(["'](?=[A-Z_]{1,60}["'],)\w{0,40}?)"""
+        rf"(?:{_SECRET_LABEL}|(?<=--)(?:key|pass|pwd|auth|pat))"
+        rf"(?:{_QUOTE},\s{{0,40}}(?={_QUOTE})|(?:{_QUOTE})?[ \t]{{1,3}}(?:\\\n\s{{0,40}})?|=))"
+        + _VALUE,
+        r"\1[token]",
+    ),
+    Substitution(
+        "login|curl|sshpass",
+        r"(\bwandb login |\b(?:login|sshpass) (?:\S{1,80} ){0,4}?-p "
+        rf"|\bcurl (?:\S{{1,200}} ){{0,8}}?(?:-u|--user) ){_VALUE}",
+        r"\1[token]",
+    ),
+    # A signed URL's, or a long one: not a signal's name or a function's signature.
+    Substitution(
+        "sig",
+        r"(?i)((?:[?&]|&amp;|\bx-(?:amz|goog)-)sig(?:nature)?=|sig(?:nature)?=(?=[\w%+/]{32}))"
+        r"[\w%+/=.~-]+",
+        r"\1[token]",
+    ),
+    Substitution(
         r"[_.-][\w-]{16}|akia|asia|aiza|eyj",
         rf"{WORD_START}(?:(?:hf|gh[pousr]|npm)_[A-Za-z0-9]{{16,}}|(?:AKIA|ASIA)[A-Z0-9]{{16}}"
         r"|(?:github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|nvapi-|pypi-Ag|AIza|ya29\.)[\w-]{16,}"
         r"|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*)",
         "[token]",
-    ),
-    Substitution(
-        "token|secret|pass|credential|sig|key",
-        rf"""(?i)({_SECRET_WORD}["']?[ \t]{{0,3}}[=:][ \t]{{0,3}}){_VALUE}""",
-        r"\1[token]",
-    ),
-    Substitution(
-        "=|--", rf"(_(?:KEY|PASS|PAT|AUTH)=|--(?:token|password|api-key) ){_VALUE}", r"\1[token]"
     ),
     Substitution("-", rf"(GPU|MIG)-{_HEX}{{8,32}}(?:-{_HEX}{{1,12}}){{0,4}}", r"\1-[uuid]"),
     Substitution(
@@ -133,12 +201,13 @@ PATTERNS = (
     # A shell's prompt, in a log from any machine.
     Substitution(
         "@",
-        r"(?<![\w.-])[\w.-]{1,64}@[\w.-]{1,64}(?=:[~/]| [\w~.-]{1,64}\][$#])",
+        r"(?<![\w./-])[\w.-]{1,64}@[\w.-]{1,64}(?=:[~/]| [\w~.-]{1,64}\][$#])",
         "[user]@[host]",
     ),
     # A label, the line of `uname -a`, NCCL's prefix and a Mac's name.
     Substitution("name", rf"(?i)(\b(?:host|node) ?name{_LABELS}){_NAME}", r"\1[host]"),
     Substitution("name", rf"(?i)(\buser ?name{_LABELS}){_NAME}", r"\1[user]"),
+    Substitution("user|logname", rf"(\b(?:SUDO_USER|USER|LOGNAME)=){_NAME}", r"\1[user]"),
     Substitution("linux|darwin", rf"\b(Linux|Darwin) {_NAME}(?= {_KERNEL})", r"\1 [host]"),
     Substitution("nccl", rf"(?<![\w.-]){_NAME}(?=:\d+:\d+ \[\d+\] .{{0,60}}NCCL )", "[host]"),
     Substitution(r"\.local", r"(?<![\w./-])\w{1,63}(?:-\w{1,63}){1,8}\.local(?![\w./])", "[host]"),

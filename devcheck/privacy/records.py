@@ -33,6 +33,8 @@ _KEPT_FIELDS: dict[type, set[str]] = {
     Fallback: {"name", "code", "precision"},
     Signature: {"op", "device"},
     Finding: {"code", "devices", "cases"},
+    # These are scrubbed together, as commands.
+    Fix: {"commands"},
 }
 _IDENTIFIER_FIELDS = {"uuid", "serial", "serial_number", "hostname", "instance_id"}
 _VERSION_FIELD = re.compile("version|driver|build|toolkit|release")
@@ -48,12 +50,12 @@ def redact(record: Record) -> Record:
     return redacted
 
 
-def _as_json(record: Struct) -> bytes:
+def _as_json(record: Struct) -> str:
     try:
-        return msgspec.json.encode(record)
+        return msgspec.json.encode(record).decode()
     except UnicodeEncodeError:
         # A path or a variable that is not UTF-8 arrives with lone surrogates.
-        return json.dumps(msgspec.to_builtins(record), separators=(",", ":")).encode()
+        return json.dumps(msgspec.to_builtins(record), separators=(",", ":"), ensure_ascii=False)
 
 
 def _scrub(value: Any, name: str, scrubber: Scrubber) -> Any:
@@ -73,8 +75,6 @@ def _scrub(value: Any, name: str, scrubber: Scrubber) -> Any:
 
 
 def _scrub_text(text: str, name: str, scrubber: Scrubber) -> str:
-    if name == "commands":
-        return scrubber.command(text)
     if text and _names_a_secret(name):
         return "[token]"
     if _VERSION.fullmatch(text) and _VERSION_FIELD.search(name):
@@ -97,9 +97,11 @@ def _scrub_record(record: Struct, scrubber: Scrubber) -> Struct:
             changes[name] = _default_of(type(record), name)
         elif (scrubbed := _scrub(value, name, scrubber)) != value:
             changes[name] = scrubbed
-    if isinstance(record, Fix) and "variables" in changes:
-        # A scrubbed value cannot be pasted, but a scrubbed command can.
-        changes["commands"] = list(map(scrubber.command, record.shell_lines))
+    # A scrubbed value cannot be pasted, but a scrubbed command can.
+    if isinstance(record, Fix) and (lines := record.shell_lines):
+        commands = scrubber.commands(lines)
+        if commands != lines or "variables" in changes:
+            changes["commands"] = commands
     return msgspec.structs.replace(record, **changes) if changes else record
 
 

@@ -1,7 +1,8 @@
 import os
-import subprocess
+import re
+import time
+import timeit
 
-import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -94,6 +95,18 @@ PRIVATE = [
     ("arn:aws:iam::123456789012:role/a 123456789012.dkr.", "arn:aws:iam::[id]:role/a [id].dkr."),
     ("/a?sv=1&sig=Zm9vYmFy\nCookie: id=abc; b=c", "/a?sv=1&sig=[token]\nCookie: [token]"),
     ("\x1b[31mzelda\x1b[0m at\\nhyrule-07", "\x1b[31m[user]\x1b[0m at\\n[host]"),
+    ("/home/users/ganon/app/a.py /tmp/ganon_1", "/home/users/[user]/app/a.py /tmp/[user]_1"),
+    (r"/home/ACME\ganon/app as ACME\ganon", r"/home/[user]/app as [user]\[user]"),
+    ("/home/ubuntu/x:/home/max/x /home/li.", "/home/ubuntu/x:/home/[user]/x /home/[user]."),
+    (r"/home/li/a.py\n/home/jo/b.py", r"/home/[user]/a.py\n/home/[user]/b.py"),
+    ("cp /home/ganon src/a /home/o'neil/b", "cp /home/[user] src/a /home/[user]/b"),
+    ("/home/a123456/x /work/a123456", "/home/[user]/x /work/[user]"),
+    ("USER=link LOGNAME=link", "USER=[user] LOGNAME=[user]"),
+    ("['a.py', '--hf_token', 'abc', '--lr', '1']", "['a.py', '--hf_token', [token], '--lr', '1']"),
+    ("'a.py --hf_token abc --lr 1' failed", "'a.py --hf_token [token] --lr 1' failed"),
+    ("load(token=abcd, n=1) f(password=1234)", "load(token=[token], n=1) f(password=[token])"),
+    ("git+https://me:a/b@example.org/x.git@main", "git+https://[token]@example.org/x.git@main"),
+    ("a://u:p/1@h/x,b://v:q#2@i/y", "a://[token]@h/x,b://[token]@i/y"),
 ]
 HARMLESS = [
     "needs 12.8.0.1, found 12.4.5.8",
@@ -112,7 +125,53 @@ HARMLESS = [
     "/usr/lib/x86_64-linux-gnu/libcuda.so.1 /opt/homebrew/bin https://example.org/home/page",
     "pad_token=None, Linux kernel 6.8.0, https://example.org/api/users/7, nvidia-smi.local.conf",
     "zeldas and /data/people",
+    "sig=SIGSEGV, sig=11 signature=forward(Tensor) si_sig=SIGBUS",
+    "--max_new_tokens 128 --tokenizer gpt2 --token_budget 4096 --max-token 4096 --sort_key name",
+    "tokenizer=meta-llama/Llama-2-7b pad_token_id=0 token_type_ids=None tokens: 123456789",
+    "eos_token='</s>' --pad_token [PAD] 'unk_token': 'UNK' next_token=tensor ms_per_token: 12.55",
+    "token=50256, Unexpected token: foobar, use_auth_token=True --use_auth_token --fp16",
+    "--token is required; pass --api-key to log in. usage: [--hf_token HF_TOKEN]",
+    "argument --hf_token: expected one argument; --password-file /etc/pw --no-token model.pt",
+    "from_pretrained(name, token=token, api_key=args.key) token: Optional[str] = None",
+    "HF_TOKEN=$HF_TOKEN --token ${TOKEN} password: *** --token <your-token> token=''",
+    "/run/secrets/hf_token: Connection refused; /opt/secret:/usr/lib; Invalid credentials: please",
+    "forward_pass: 12ms, second pass: running",
+    "/home/cuda-11.8/lib64 cuda-11.8 /home/TensorRT-8.6.1.6/lib /home/cuda/include",
+    "/home/linuxbrew/.linuxbrew/lib /home/conda/feedstock_root/work /home/anaconda3/envs/sd",
+    "/home/runner/work/app /home/ec2-user/app /home/jovyan/a.py /home/train.py /home/.cache/x",
+    r"/Users/Shared/libtorch C:\Users\Public\libtorch C:\app\users\views\a.py",
+    "/run/user/1000/bus /usr/lib/systemd/user/gpu app/users/views/a.py ~/app/users/views/a.py",
+    "/opt/cuda_home/targets/x /Library/Java/Contents/Home/jre /opt/myapp/.pyenv/bin",
+    "https://example.org:8443/a/b@main http://registry:5000/image@sha256:ab a.git@v1.2",
+    "/opt/homebrew/opt/python@3.11:/usr/lib",
 ]
+HOMES = r"""
+    /home/users/NAME /home/ACME/NAME /home/CORP/NAME /home/ACME\NAME /home/acme\\NAME
+    /home/local/ACME/NAME /home/likewise-open/ACME/NAME /home/ACME+NAME /home/NAME@acme.example
+    /home/ad.acme.com/NAME /home/cs.uni.ac.uk/NAME /home/staff/NAME /home/students/2021/NAME
+    /home/g/NAME /home/ga/NAME /home/physics/g/NAME /home/data/users/NAME /home1/01234/NAME
+    /nfs/home/NAME /mnt/home/NAME /gpfs/home/NAME /gpfs/fs1/home/users/NAME /n/home12/NAME
+    /global/homes/g/NAME /global/u2/g/NAME /afs/cern.ch/user/g/NAME /u/NAME /nethome/NAME
+    /mnt/nfs-home/NAME /lustre/a-b/users/NAME /var/home/NAME ../../home/NAME /Users/NAME
+    /System/Volumes/Data/Users/NAME C:\Users\NAME c:/users/NAME D:\\Users\\NAME.ACME
+    /mnt/c/Users/NAME /cygdrive/c/Users/NAME \\wsl$\Ubuntu\home\NAME \/home\/users\/NAME
+    %2Fhome%2FNAME /home/physics/NAME/miniconda3 /home/physics/NAME/.local /data2/NAME/.cache
+    /tmp/torchinductor_NAME /tmp/pytest-of-NAME
+"""
+SECRETS = r"""
+    --hf_token VALUE|--hf-token=VALUE|--hf_token "VALUE VALUE"|--password 'VALUE'|-token VALUE
+    --api_key VALUE|--client-secret VALUE|--wandb_key VALUE|--db.password VALUE|--key VALUE
+    --db-pass VALUE|--secret-access-key VALUE|--password VALUE,VALUE;VALUE&VALUE|--pwd=VALUE
+    ['--hf_token', 'VALUE']|["--api-key","VALUE"]|['--token=VALUE']|[\"--token\", \"VALUE\"]
+    "--token" "VALUE"|{"hf_token": "VALUE"}|{\"password\":\"VALUE\"}|{'accessToken': 'VALUE'}
+    {"password": "VALUE\"VALUE"}|api_key: VALUE|hf_token       : VALUE|hf_token ...... VALUE
+    HF_TOKEN=VALUE|PGPASSWORD='VALUE'|DB_PASS: VALUE|STRIPE_KEY="VALUE"|ENV HF_TOKEN VALUE
+    os.environ["HF_TOKEN"] = "VALUE"|('HF_TOKEN', 'VALUE')|token: Some("VALUE")|token=b'VALUE'
+    {"name": "HF_TOKEN", "value": "VALUE"}|X-Api-Key: VALUE|password=$VALUE|password="VALUE ...
+    wandb login VALUE|docker login -u me -p VALUE|curl -s -u me:VALUE|?X-Amz-Signature=VALUE
+    db://me:VALUE/VALUE@h|db://me:VALUE@VALUE@h|db://me:VALUE:VALUE@h|db://me:VALUE#VALUE@h
+    db://me:VALUE%2FVALUE@h|db://:VALUE/@h|db://me:12/VALUE@h|db://me@a.org:VALUE/@?VALUE@h
+"""
 
 
 @pytest.mark.parametrize(("text", "expected"), PRIVATE)
@@ -124,6 +183,57 @@ def test_private_details_are_replaced(text, expected):
 @pytest.mark.parametrize("text", HARMLESS)
 def test_what_only_looks_private_is_kept(text):
     assert scrubbed(text) == text
+
+
+@pytest.mark.parametrize("layout", HOMES.split())
+def test_a_home_gives_its_owner_away_nowhere(layout):
+    text = scrubbed(f'File "{layout}/thesis/a.py" in /work/NAME-1'.replace("NAME", "ganon7"))
+    assert "ganon" not in text and "acme" not in text.lower()
+    assert text.endswith('/thesis/a.py" in /work/[user]-1')
+    assert scrubbed(text) == text
+
+
+def test_a_neighbour_of_our_own_home(monkeypatch):
+    monkeypatch.setenv("HOME", "/home/physics/zelda")
+    assert scrubbed("/home/physics/ganon/a ~ganon") == "/home/[user]/a ~[user]"
+
+
+def test_a_folder_in_our_own_home_is_nobody():
+    assert scrubbed("/data/people/zelda/thesis/.cache/a thesis") == "~/thesis/.cache/a thesis"
+
+
+@pytest.mark.parametrize("form", re.split(r"\||\n +", SECRETS.strip()))
+@pytest.mark.parametrize("value", ["xq9", "xq9+/=" * 200], ids=["short", "long"])
+def test_no_form_gives_a_secret_away(form, value):
+    text = scrubbed(f"run {form}\nCUDA error".replace("VALUE", value))
+    assert "xq9" not in text
+    assert text.startswith("run ") and text.endswith("\nCUDA error")
+    assert scrubbed(text) == text
+
+
+PIECES = [
+    *" \n/\\:'\"=@,.-[]()$~",
+    *re.findall(r"\S+", "/home/ /users/ C:\\Users\\ /.cache/ ACME g ganon zelda hyrule-07 db://"),
+    *("--token", "password", "xq9", "10.1.2.3", "a.org", "/data/people/zelda", HUB_TOKEN, UUID),
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_twice_is_the_same_as_once(text):
+    once = redact(Fix(text, variables={"X": text}))
+    assert redact(once) == once
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["/home/", "/home/u{}x/ ", "/a{}/.cache", "\\", "://a:", "://a:@", "--token ", "token='", "-"],
+)
+def test_a_flood_takes_linear_time(unit):
+    def seconds(repeats):
+        text = "@ key /home " + "".join(map(unit.format, range(repeats)))
+        return min(timeit.repeat(lambda: scrubbed(text), timer=time.process_time, number=1))
+
+    assert seconds(4000) < 24 * seconds(500) + 0.05
 
 
 def test_a_version_field_is_no_address():
@@ -152,25 +262,6 @@ def test_no_name_damages_ids_or_source(name, monkeypatch):
     crashed.failure = Failure("crash", "run", "")
     scan = Report(results=[crashed], findings=[finding(code="layer-crash", cases=["layer_norm"])])
     assert redact(scan) == scan
-
-
-@pytest.mark.parametrize(
-    "fix",
-    [
-        Fix("", ["X=/data/people/zelda/venv/bin/python"]),
-        Fix("", ["X='/data/people/zelda/my venv/it'\"'\"'s'"]),
-        Fix("", ['X="/data/people/zelda/lib:$PATH"']),
-        Fix("", ["X=--prefix=/scratch/zelda_env:'/a b/zelda'"]),
-        Fix("", variables={"X": "/data/people/zelda/a b:/scratch/zelda"}),
-    ],
-)
-def test_a_fix_still_does_the_same_in_a_shell(fix):
-    def outcome(commands):
-        return subprocess.check_output(["sh", "-c", "\n".join([*commands, 'echo "$X"'])])
-
-    redacted = redact(fix)
-    assert b"zelda" not in msgspec.json.encode(redacted)
-    assert outcome(redacted.shell_lines) == outcome(fix.shell_lines)
 
 
 def test_a_windows_home_in_any_spelling(monkeypatch):

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from devcheck.model.facts import Facts
-from devcheck.model.finding import Fix
+from devcheck.model.finding import Fix, variable_commands
 from devcheck.rules.tables import Family, distribution_table
 
 
@@ -26,10 +26,7 @@ def assignments(facts: Facts, variables: dict[str, str | None]) -> list[str]:
             f"Remove-Item Env:{name}" if value is None else f"$env:{name} = {_literal(value)}"
             for name, value in variables.items()
         ]
-    return [
-        f"unset {name}" if value is None else f"export {name}={shlex.quote(value)}"
-        for name, value in variables.items()
-    ]
+    return variable_commands(variables)
 
 
 def change_variables(facts: Facts, summary: str, variables: dict[str, str | None]) -> Fix:

@@ -81,7 +81,7 @@ def download_fix(facts: Facts, use: Use, tag: str, what: str | None = None) -> F
         *assignments(facts, dict.fromkeys(sorted(overruling))),
         *(REBUILD_TCH if use.consumer == "tch" else []),
     ]
-    cmake = "" if use.consumer == "tch" else " (for CMake: -DCMAKE_PREFIX_PATH=$LIBTORCH)"
+    cmake = "" if use.consumer == "tch" else ' (for CMake: -DCMAKE_PREFIX_PATH="$LIBTORCH")'
     return Fix(f"{summary}{cmake}.", commands)
 
 
