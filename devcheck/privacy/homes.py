@@ -107,7 +107,8 @@ def owners(text: str, own: Collection[str], home: str | None) -> Iterator[tuple[
         before = text[max(0, start.start() - 200) : start.start()]
         on_drive = _DRIVE.search(before[-10:])
         sure = start["sure"] or start["name"] or (on_drive and start["maybe"])
-        if _IN_A_URL.search(before) or not (sure or _NEAR_THE_TOP.search(before)):
+        top = len(before.rsplit("/", 4)[0])
+        if _IN_A_URL.search(before) or not (sure or _NEAR_THE_TOP.search(before, top)):
             continue
         if name := start["name"] or start["maybe_name"]:
             if not (is_ordinary(name) or _NOBODY.fullmatch(name)):

@@ -118,11 +118,17 @@ class Scrubber:
 
 def _apply(steps: list[_Step], text: str) -> str:
     """Until nothing changes, since a mark can lay bare the edge of another detail."""
-    for _ in range(_MOST_PASSES):
-        before = text
+
+    def once(text: str) -> str:
         for step in steps:
             text = step(text)
-        if text == before:
+        return text
+
+    for _ in range(_MOST_PASSES):
+        before, text = text, once(text)
+        # A long text has few changed lines, and only those need another look.
+        changed = "\n".join(sorted(set(text.split("\n")) - set(before.split("\n"))))
+        if not changed or once(changed) == changed:
             break
     return text
 
