@@ -57,19 +57,20 @@ _GROUP = re.compile(
     r"|research(?:ers)?|hpc|nfs|net|local|ldap|ad|corp|domain|likewise(?:-open)?"
 )
 _DOMAIN_OR_NUMBER = re.compile(
-    r"[A-Z][A-Z_-]+\d?|\d{1,5}|[\w.-]+\.(?i:com|org|net|edu|gov|local|lan|corp|internal)"
+    r"[A-Z][A-Z_-]+\d{0,2}|\d{1,5}|[\w.-]+\.(?i:com|org|net|edu|gov|local|lan|corp|internal)"
     r"|[\w-]+(?:\.[\w-]+)+\.[a-z]{2}"
 )
 _CONDA = r"(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?"
 _FIRST_IN_A_HOME = re.compile(rf"{_HIDDEN_IN_A_HOME}|{_CONDA}")
 # Software, shared folders and the accounts that images come with.
 _NOBODY = re.compile(
-    rf"(?i)\..*|[^@]*\d\.\d[^@]*|{_CONDA}|(?:cuda|cudnn|rocm|tensorrt|python)[-_]?\d*|libtorch.*"
-    r"|linuxbrew|conda|nvidia|(?:py)?torch|\.?venv|envs?|bin|lib(?:64|s)?|include|opt|usr|src|tmp"
-    r"|apps?|software|tools|data(?:sets?)?|models?|projects?|work(?:space)?|build|cache|scratch"
-    r"|shared?|public|default|all users|library|desktop|documents|downloads"
-    r"|root|admin(?:istrator)?|user|(?:app|azure|ec2-|sagemaker-)user|ubuntu|debian|centos|jovyan"
-    r"|runner(?:admin)?|jenkins|circleci|gitlab-runner|docker|vscode|codespace|vagrant|ray"
+    rf"""\..*|[^@]*\d\.\d[^@]*|{_CONDA}|(?:cuda|cudnn|nccl|rocm|tensorrt|python)[-_]?\d*|libtorch.*
+    |linuxbrew|conda|spack|nvidia|(?:py)?torch|vllm|ollama|venv|envs?|bin|lib(?:64|s)?|include|opt
+    |usr|src|tmp|apps?|software|tools|data(?:sets?)?|models?|projects?|work(?:space)?|build|cache
+    |scratch|shared?|public|default|all\ users|library|desktop|documents|downloads
+    |root|admin(?:istrator)?|user|(?:app|azure|ec2-|sagemaker-)user|ubuntu|debian|centos|jovyan
+    |runner(?:admin)?|jenkins|circleci|gitlab-runner|docker|vscode|codespace|vagrant""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _FILE = re.compile(r".+\.(?:py|ipynb|sh|rs|cpp|so|txt|log|json|ya?ml|html|pth?|zip|gz|whl)")
 
@@ -84,17 +85,15 @@ def own_home(home: str, mark: str) -> Substitution:
     return Substitution(clue, rf"{_PATH_START}{path}(?![\w-]|[.@]\w)", mark)
 
 
-def named_in(
-    text: str, own: Collection[str] = (), home: str | None = None
-) -> Iterator[tuple[str, int]]:
-    """The telling names that a text's paths give, each with the end of its home's path."""
+def named_in(text: str, own: Collection[str] = (), home: str | None = None) -> Iterator[str]:
+    """The telling names that a text's paths give."""
     for start, end in owners(text, own, home):
         for folder in re.split(r"[\\/]+|%2F", text[start:end]):
             # jo@example.com, jo.CORP and CORP+jo are plain jo elsewhere.
             bare = re.sub(r"@.*|\.[A-Z]+$|.*\+", "", folder)
             for name in dict.fromkeys([folder, bare, *bare.split()]):
                 if not (is_ordinary(name) or _GROUP.fullmatch(name)):
-                    yield name, end
+                    yield name
 
 
 def owners(text: str, own: Collection[str], home: str | None) -> Iterator[tuple[int, int]]:

@@ -57,7 +57,7 @@ def discover_identity(record_json: str) -> Identity:
     words = " ".join(_values(_ADDRESS_VARIABLES)).split()
     text = _JSON_ESCAPE.sub(lambda escape: escape[1] or "\n", record_json)
     text = own_home(home, "~").apply(text) if home else text
-    found = dict.fromkeys(name for name, _ in named_in(text, users, home))
+    found = dict.fromkeys(named_in(text, users, home))
     return Identity(
         users=frozenset(users),
         owners=frozenset(list(found)[:_MOST_OWNERS]) - users,

@@ -17,7 +17,7 @@ _NO_SECRET_TOKENS = "".join(f"(?<!(?<![a-z]){kind}.token)" for kind in _KINDS_OF
 _SECRET_WORD = (
     rf"(?:token{_NO_SECRET_TOKENS}|secret|passw(?:or)?d|passphrase|credentials?"
     r"|(?:api|access|private|secret|account|license|auth|master|encryption|signing|subscription"
-    r"|wandb|openai)[_-]?key(?:[_-]?id)?)"
+    r"|app|client|service|admin|aws|hf|hub|wandb|openai)[_-]?key(?:[_-]?id)?|hf.auth)"
 )
 SECRET_NAME = re.compile(rf"(?i:{_SECRET_WORD})(?![A-Za-z])|_(?:KEY|PASS|PWD|PAT|AUTH|DSN)$")
 # A colour code or an escape such as \n or %2F ends in a letter, and is no part of the next word.
@@ -64,14 +64,16 @@ _NAME = r"\w(?:[\w.-]{0,250}\w)?"
 _KERNEL = r"\d+\.\d+\S{0,80} (?:#\d|Darwin Kernel)"
 
 _QUOTE = r"""\\{0,3}["']"""
-# What stands where a secret would: a mark, a variable, a type, a traceback's source, or prose.
+# What stands where a secret would: a mark, a variable, a type or a traceback's source.
 _NO_VALUE = (
     r"(?!(?:\[\w+\]|<[^\s>]{1,40}>|\$[A-Z_]+|\*+|(?i:none|null|true|false))(?![^\s\"'\\,;&)\]}/])"
     r"|\$[{(]|[A-Z_]{1,40}\]|--[a-z]|(?:self|args|config|cfg|os|kwargs)\.|(?:Optional|Union)\["
-    r"|(?:hf_|auth_|access_)?(?:token|password|api_key)[,)]"
-    r"|(?i:is|was|to|or|and|if|in|for|with|when|must|not?|the|an?|str|cannot|can|could|unable"
+    r"|(?:hf_|auth_|access_)?(?:token|password|api_key)[,)])"
+)
+_NO_PROSE = (
+    r"(?!(?i:is|was|to|or|and|if|in|for|with|when|must|not?|the|an?|str|cannot|can|could|unable"
     r"|failed|please|required|missing|invalid|expired|expected|argument|option|flag|permission"
-    r"|authentication)(?:\s|[.,:)]?$|[,)]))"
+    r"|authentication)[.,:)]?(?!\S))"
 )
 # A secret may hold any sign, so a bare one ends only where the next field plainly starts.
 _BARE = (
@@ -82,11 +84,12 @@ _BARE = (
 _VALUE = (
     rf"(?:(?:Some\(|b)?(?P<quote>{_QUOTE})(?![\s,)\]]){_NO_VALUE}"
     r"(?:(?!(?P=quote))(?:\\.|.))+(?P=quote)?"
-    rf"|{_NO_VALUE}(?!(?:Some\(|b)[\"']){_BARE})"
+    rf"|{_NO_VALUE}{_NO_PROSE}(?!(?:Some\(|b)[\"']){_BARE})"
 )
 # A count or an id of tokens is short, and so is a number that a password may be.
 _COUNT = r"""(?!(?i:token)["']?[\s=:,"']{1,40}-?\d{1,6}(?:\.\d+)?(?![^\s"',;)\]}]))"""
 _SECRET_LABEL = rf"{_COUNT}(?:(?i:{_SECRET_WORD}|[_-](?:pass|pwd)(?<!ward.pass))|_(?:KEY|PAT|AUTH))"
+_SECRET_CLUE = r"token|secret|pass|pwd|credential|key|[_-](?:pat\b|auth)"
 _ASSIGNS = (
     # Kubernetes lists a variable's name and value apart, and Megatron aligns with dots.
     rf"(?:{_QUOTE}\]?)?(?:,?\s{{1,40}}value: |, ?{_QUOTE}value{_QUOTE}: ?| \.{{3,80}} "
@@ -133,14 +136,14 @@ PATTERNS = (
     ),
     Substitution("cookie:", r"(?i)(\bcookie: ?)[\w-]{1,64}=[^\n'\"]+", r"\1[token]"),
     Substitution(
-        "token|secret|pass|pwd|credential|key|_pat|_auth",
+        _SECRET_CLUE,
         # Before a colon, the end of a path is no label.
         rf"(?P<path>/[\w.-]{{1,64}}:(?=\s))|(?P<label>{_SECRET_LABEL}{_ASSIGNS}){_VALUE}",
         lambda match: match["path"] or f"{match['label']}[token]",
     ),
     # A flag or a variable's name, and then its value as the next word or the next item of a list.
     Substitution(
-        "token|secret|pass|pwd|credential|key|_pat|_auth",
+        _SECRET_CLUE,
         r"((?:(?<![\w-])--?(?!-|no-)[\w.-]{0,40}?|\b(?:ENV|setenv) \w{0,40}?"
         r"""|\(["'](?=[A-Z_]{1,60}["'],)\w{0,40}?)"""
         rf"(?:{_SECRET_LABEL}|(?<=--)(?:key|pass|pwd|auth|pat))"

@@ -101,6 +101,8 @@ PRIVATE = [
     (r"/home/li/a.py\n/home/jo/b.py", r"/home/[user]/a.py\n/home/[user]/b.py"),
     ("cp /home/ganon src/a /home/o'neil/b", "cp /home/[user] src/a /home/[user]/b"),
     ("/home/a123456/x /work/a123456", "/home/[user]/x /work/[user]"),
+    ("--password 'the old one' --pass a,b", "--password [token] --pass [token]"),
+    ("--hf_key abc --hf-auth abc", "--hf_key [token] --hf-auth [token]"),
     ("USER=link LOGNAME=link", "USER=[user] LOGNAME=[user]"),
     ("['a.py', '--hf_token', 'abc', '--lr', '1']", "['a.py', '--hf_token', [token], '--lr', '1']"),
     ("'a.py --hf_token abc --lr 1' failed", "'a.py --hf_token [token] --lr 1' failed"),
@@ -156,7 +158,7 @@ HOMES = r"""
     /System/Volumes/Data/Users/NAME C:\Users\NAME c:/users/NAME D:\\Users\\NAME.ACME
     /mnt/c/Users/NAME /cygdrive/c/Users/NAME \\wsl$\Ubuntu\home\NAME \/home\/users\/NAME
     %2Fhome%2FNAME /home/physics/NAME/miniconda3 /home/physics/NAME/.local /data2/NAME/.cache
-    /tmp/torchinductor_NAME /tmp/pytest-of-NAME
+    /home/ACME01/NAME /tmp/torchinductor_NAME /tmp/pytest-of-NAME
 """
 SECRETS = r"""
     --hf_token VALUE|--hf-token=VALUE|--hf_token "VALUE VALUE"|--password 'VALUE'|-token VALUE
