@@ -1,5 +1,6 @@
 """The library call behind `devcheck explain`."""
 
+import re
 import sys
 import time
 from datetime import datetime, timezone
@@ -11,8 +12,10 @@ from devcheck.explain.ranking import rank
 from devcheck.explain.reader import passages
 from devcheck.explain.search import search
 from devcheck.model.errors import BadInputError
+from devcheck.model.finding import Finding
 from devcheck.model.report import Report
 from devcheck.model.verdict import Verdict
+from devcheck.privacy.homes import named_in
 from devcheck.version import __version__
 
 _EMPTY_LOG = "The log is empty. Errors go to stderr, so pipe a program with 2>&1."
@@ -24,14 +27,25 @@ def explain(log: BinaryIO, scan: Report | None = None, *, name: str = "the log")
         raise BadInputError(f"--report needs the report of a scan, not a saved {scan.kind}")
     started = time.monotonic()
     seen = search(passages(log, name))
+    findings = rank(seen.hits.values(), find_origin(seen.clues, scan))
+    _show_homes(findings, seen.homes)
     return Report(
         kind="explanation",
-        findings=rank(seen.hits.values(), find_origin(seen.clues, scan)),
+        findings=findings,
         verdict=Verdict(True, [], [_EMPTY_LOG] if seen.is_blank else []),
         devcheck_version=__version__,
         created=datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ"),
         seconds=round(time.monotonic() - started, 3),
     )
+
+
+def _show_homes(findings: list[Finding], homes: dict[str, str]) -> None:
+    """Redaction sees only the evidence, and knows a name there only by its home's path."""
+    shown = {name for each in findings for line in each.evidence for name in named_in(line)}
+    for name in sorted(homes.keys() - shown):
+        word = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", re.IGNORECASE)
+        if finding := next((f for f in findings if any(map(word.search, f.evidence))), None):
+            finding.evidence.append(f"elsewhere in the log: {homes[name]}")
 
 
 def explain_file(path: Path | None, scan: Report | None = None) -> Report:

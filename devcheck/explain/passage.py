@@ -5,9 +5,12 @@ import itertools
 import string
 from collections.abc import Callable
 
+from devcheck.privacy.patterns import SECRET_NAME
+
 _KEPT = string.ascii_lowercase + "\n"
 _LETTERS_ONLY = bytes(b if chr(b) in _KEPT else ord(" ") for b in range(256))
 _EXCERPT_MARGIN = 160
+_LABEL_REACH = 20
 
 
 class Passage:
@@ -50,7 +53,13 @@ class Passage:
         first, last = self.whole_lines(start, end)
         before, after = self.text[first:start], self.text[end:last]
         if len(before) > _EXCERPT_MARGIN:
-            before = "... " + before[-_EXCERPT_MARGIN:].partition(" ")[2]
+            cut = before.find(" ", -_EXCERPT_MARGIN)
+            # A secret is known only by the label before it, so the two stay together.
+            if label := SECRET_NAME.search(before, max(0, cut - _LABEL_REACH), max(0, cut)):
+                cut = before.rfind(" ", 0, label.start())
+            elif cut < 0:
+                cut = len(before)
+            before = "... " + before[cut + 1 :]
         if len(after) > _EXCERPT_MARGIN:
             after = after[:_EXCERPT_MARGIN].rpartition(" ")[0] + " ..."
         return " ".join((before + self.text[start:end] + after).split())

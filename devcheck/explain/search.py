@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from devcheck.explain.families import Family, all_clues, all_families, phrases
 from devcheck.explain.passage import Passage
+from devcheck.privacy.homes import named_in
 
 # The program went on after a warning, so an error of the same weight is the better answer.
 _WARNING_DOUBT = 20
@@ -27,6 +28,7 @@ _CHANGE = re.compile(
     re.VERBOSE,
 )
 _WRAPPED_PART = 80
+_MOST_PATHS = 5000
 
 
 @dataclass(frozen=True)
@@ -47,17 +49,24 @@ class Sightings:
     hits: dict[str, Hit] = field(default_factory=dict)
     clues: set[str] = field(default_factory=set)
     is_blank: bool = True
+    # A path that shows each name to be a person's.
+    homes: dict[str, str] = field(default_factory=dict)
 
 
 def search(passages: Iterable[Passage]) -> Sightings:
     seen = Sightings()
+    paths: set[str] = set()
     for passage in passages:
         seen.is_blank = seen.is_blank and passage.text.isspace()
+        if len(paths) < _MOST_PATHS:
+            paths |= {word for word in passage.text.split() if "/" in word or "\\" in word}
         unseen = all_clues().keys() - seen.clues
         seen.clues |= {clue for clue in unseen if _any_in(all_clues()[clue], passage)}
         for family in all_families():
             if hit := _better_hit(family, passage, seen.hits.get(family.code)):
                 seen.hits[family.code] = hit
+    for path in sorted(paths):
+        seen.homes |= dict.fromkeys(named_in(path), path.strip("\"'`,:"))
     return seen
 
 
