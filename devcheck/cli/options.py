@@ -52,7 +52,7 @@ OutputFiles = Annotated[
         metavar="FILE",
         readable=False,
         help="Also write this file, in the format of its extension "
-        "(.txt .json .md .xml .html). Repeatable.",
+        "(.txt .json .json.gz .md .xml .html). Repeatable.",
     ),
 ]
 KeepPrivate = Annotated[

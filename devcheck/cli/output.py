@@ -78,12 +78,15 @@ def print_text(text: str, *, encoding: str | None = "utf-8") -> None:
 
 
 def _format_of(path: Path, stdout_format: Format) -> Format:
-    if format := FORMAT_OF_EXTENSION.get(path.suffix.lower()):
-        return format
+    for extension, format in FORMAT_OF_EXTENSION.items():
+        # A name that is only an extension comes from an unset variable: "$NODE.json".
+        if path.name[1:].lower().endswith(extension):
+            return format
     if is_stream(path):
         return stdout_format
     raise BadInputError(
-        f"cannot tell the format of {path} from its extension: use .txt, .json, .md, .xml or .html"
+        f"cannot tell the format of {path} from its extension: "
+        "use .txt, .json, .json.gz, .md, .xml or .html"
     )
 
 

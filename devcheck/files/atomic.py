@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import gzip
 import os
 import stat
 from collections.abc import Iterable, Iterator
@@ -27,6 +28,9 @@ def check_writable(path: FilePath, *, sparing: Iterable[FilePath | None] = ()) -
 def write_atomically(path: FilePath, text: str) -> None:
     """Write UTF-8. A link is followed and a mode is kept; a pipe or a device is written to."""
     data = text.encode(errors="replace")
+    if Path(path).suffix.lower() == ".gz":
+        # With no time stamp, the same text gives the same bytes.
+        data = gzip.compress(data, mtime=0)
     with _naming(path):
         _check_existing(path)
         if is_stream(path):

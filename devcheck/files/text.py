@@ -1,8 +1,11 @@
 """Text files, whichever editor or shell saved them."""
 
 import codecs
+import gzip
+import io
 import os
 import re
+import zlib
 
 from devcheck.model.errors import BadInputError
 
@@ -15,12 +18,13 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_PACKED = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
+_GZIP = b"\x1f\x8b"
+_PACKED = {_GZIP: "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 def read_text(path: FilePath, *, limit_bytes: int, what: str) -> str:
-    """The file's text with plain newlines. `what` names it in errors: "report", "policy"."""
+    """The file's text, gunzipped, with plain newlines. `what` names it in errors: "report"."""
     name = f"the {what} {os.fspath(path)}"
     try:
         with open(path, "rb") as file:
@@ -30,12 +34,24 @@ def read_text(path: FilePath, *, limit_bytes: int, what: str) -> str:
     except OSError as error:
         cause = "it is a folder" if os.path.isdir(path) else error.strerror or str(error)
         raise BadInputError(f"cannot read {name}: {cause}") from None
+    if data.startswith(_GZIP) and len(data) <= limit_bytes:
+        data = _gunzip(data, limit_bytes + 1, name)
     if too_large or len(data) > limit_bytes:
         raise BadInputError(f"{name} is larger than the limit of {limit_bytes / 2**20:g} MiB")
     for magic, packer in _PACKED.items():
         if data.startswith(magic):
             raise BadInputError(f"{name} is a {packer} archive: unpack it first")
     return decode_text(data)
+
+
+def _gunzip(data: bytes, most_bytes: int, name: str) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(data)) as archive:
+            return archive.read(most_bytes)
+    except EOFError:
+        raise BadInputError(f"{name} is truncated: the gzip archive stops before its end") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise BadInputError(f"{name} is a corrupt gzip archive: {error}") from None
 
 
 def decode_text(data: bytes) -> str:

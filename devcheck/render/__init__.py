@@ -12,6 +12,7 @@ FORMAT_OF_EXTENSION: dict[str, Format] = {
     ".txt": "text",
     ".log": "text",
     ".json": "json",
+    ".json.gz": "json",
     ".md": "markdown",
     ".markdown": "markdown",
     ".xml": "junit",

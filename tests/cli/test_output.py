@@ -1,5 +1,6 @@
 """Where a report goes, tried through `show` as a real process."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -7,9 +8,11 @@ import sys
 
 import pytest
 
+from devcheck.workload.file import load_workload, save_workload
 from tests.support.cli import COMMAND, devcheck, environment
 from tests.support.in_process import run_in_process
 from tests.support.reports import cpu, failing, report, save
+from tests.workload.tracing import VERSION_1
 
 STARTS = {"txt": "FAILED", "JSON": "{", "md": "# devcheck", "xml": "<?xml", "html": "<!DOCTYPE"}
 needs_dev_full = pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
@@ -34,11 +37,45 @@ def test_each_file_gets_the_format_of_its_extension(failed, tmp_path, capfd):
         assert (tmp_path / f"out.{extension}").read_text(encoding="utf-8").startswith(start)
 
 
+def test_a_gzipped_report_is_the_json_with_no_name_or_time(failed, tmp_path, capfd):
+    plain, packed, again = (tmp_path / name for name in ("a.json", "a.json.gz", "b.1.JSON.GZ"))
+    run_in_process(capfd, "show", failed, "-o", plain, "-o", packed, "-o", again)
+    assert gzip.decompress(packed.read_bytes()) == plain.read_bytes()
+    assert packed.read_bytes() == again.read_bytes()
+    assert packed.read_bytes()[3:8] == bytes(5)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "show report.json --baseline baseline.json",
+        "compare baseline.json report.json",
+        "repro report.json repeat:dtype=float16 --device cpu",
+        "policy baseline.json",
+        "predict workload.json --target report.json",
+    ],
+)
+def test_every_command_reads_gzipped_files(command, tmp_path, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    released = VERSION_1.parents[1] / "released" / "v1"
+    for name in ("report.json", "baseline.json"):
+        data = (released / name).read_bytes()
+        (tmp_path / name).write_bytes(data)
+        (tmp_path / f"{name}.gz").write_bytes(gzip.compress(data))
+    for name in ("workload.json", "workload.json.gz"):
+        save_workload(load_workload(VERSION_1), name)
+    plain = run_in_process(capfd, *command.split())
+    packed = run_in_process(capfd, *command.replace(".json", ".json.gz").split())
+    assert (packed.returncode, packed.stderr) == (plain.returncode, "")
+    assert packed.stdout.replace(".gz", "").split()[:40] == plain.stdout.split()[:40]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         (["--format", "jsno"], "did you mean 'json'"),
         (["-o", "out.pdf"], "cannot tell the format of out.pdf"),
+        (["-o", "out.md.gz"], "cannot tell the format of out.md.gz"),
         (["-o", "absent/out.json"], "its folder does not exist"),
     ],
 )

@@ -14,6 +14,7 @@ from tests.support.saved_again import WAYS
 
 REPORT = failing(cpu(name="Café® CPU"), cuda(), on="cuda:0", scope={"devices": ["torch"]})
 TEXT = json.dumps(msgspec.to_builtins(REPORT), indent=1, ensure_ascii=False)
+PACKED = gzip.compress(TEXT.encode(), mtime=0)
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,7 @@ def edited(**fields):
 @pytest.mark.parametrize("way", WAYS)
 def test_a_report_reads_the_same_however_it_was_saved(way, load):
     assert load(WAYS[way](TEXT)) == REPORT
+    assert load(gzip.compress(WAYS[way](TEXT))) == REPORT
 
 
 def test_a_field_from_a_later_release_is_ignored(load):
@@ -68,7 +70,12 @@ def test_brackets_in_text_are_not_nesting(load):
         (TEXT.replace('"pass"', '"likely"'), "only a prediction"),
         (TEXT + TEXT, "trailing characters"),
         ('{"a":' + "[" * 100_000, "nested deeper than the limit of 64"),
-        (gzip.compress(TEXT.encode()), "gzip archive"),
+        (b"PK\x03\x04", "zip archive: unpack it first"),
+        (PACKED[:-100], "is truncated: the gzip archive"),
+        (PACKED[:-1], "is truncated: the gzip archive"),
+        (PACKED[:-8] + bytes(8), "corrupt gzip archive: CRC"),
+        (PACKED[:10] + b"\xff" + PACKED[11:], "corrupt gzip archive"),
+        (gzip.compress(b"", mtime=0), "is empty"),
         (TEXT.encode("utf-16")[:1001], "truncated"),
     ],
     ids=lambda value: ascii(value[:20]),
@@ -90,6 +97,16 @@ def test_what_cannot_be_read_is_named(tmp_path):
     for name, cause in causes.items():
         with pytest.raises(BadInputError, match=cause):
             read_text(tmp_path / name, limit_bytes=10, what="log")
+
+
+def test_the_limit_is_on_the_unpacked_size_and_unpacking_stops_there(tmp_path):
+    path = tmp_path / "large.gz"
+    path.write_bytes(gzip.compress(b"x" * 2**20))
+    assert len(read_text(path, limit_bytes=2**20, what="report")) == 2**20
+    # Unpacking to the end would find the damage first.
+    path.write_bytes(gzip.compress(b"x" * 2**22)[:-8])
+    with pytest.raises(BadInputError, match="larger than the limit of 1 MiB"):
+        read_text(path, limit_bytes=2**20, what="report")
 
 
 def test_stray_bytes_do_not_spoil_the_utf8_around_them():
