@@ -5,6 +5,7 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from devcheck.files.paths import check_paths
 from devcheck.gate import judge, load_gate_options
 from devcheck.model.report import Level, Report
 from devcheck.model.selector import parse_selector
@@ -50,11 +51,14 @@ def scan(
     Raises BadInputError, before any probe runs, for one that cannot be used. Setting `stop`
     ends the scan as Ctrl-C does, with ScanInterrupted.
     """
+    probe_folders = _each(probe_folders)
+    check_paths(probe_folders=probe_folders, libtorch=libtorch, binary=binary, project=project)
+    check_paths(workload=workload, policy=policy, baseline=baseline)
     options = ScanOptions(
         level=level,
         devices=tuple(map(parse_selector, _each(devices))),
         probes=_each(probes),
-        probe_folders=tuple(map(Path, _each(probe_folders))),
+        probe_folders=tuple(map(Path, probe_folders)),
         timeout=timeout,
         seed=seed,
         python=None if python is None else os.fspath(python),

@@ -4,6 +4,7 @@ Commands import their library inside the function, so that `--help` stays quick.
 """
 
 import errno
+import functools
 import sys
 import traceback
 
@@ -23,6 +24,9 @@ from devcheck.cli import (
     show,
     trace,
 )
+from devcheck.cli.output import print_text
+from devcheck.cli.paths import PathCheckingCommand
+from devcheck.files.streams import claim_stdout
 from devcheck.model.errors import BadInputError
 from devcheck.version import __version__
 
@@ -35,23 +39,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(scan.scan)
-app.command()(show.show)
-app.command()(compare.compare)
-app.command()(explain.explain)
-app.command()(repro.repro)
-app.command()(devices.devices)
-app.command()(rules.rules)
-app.command()(policy.policy)
-app.command()(probes.probes)
-app.command()(schema.schema)
-app.command(context_settings=trace.CONTEXT)(trace.trace)
-app.command()(predict.predict)
+_command = functools.partial(app.command, cls=PathCheckingCommand)
+_command()(scan.scan)
+_command()(show.show)
+_command()(compare.compare)
+_command()(explain.explain)
+_command()(repro.repro)
+_command()(devices.devices)
+_command()(rules.rules)
+_command()(policy.policy)
+_command()(probes.probes)
+_command()(schema.schema)
+_command(context_settings=trace.CONTEXT)(trace.trace)
+_command()(predict.predict)
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"devcheck {__version__}")
+        print_text(f"devcheck {__version__}\n")
         raise typer.Exit
 
 
@@ -66,7 +71,8 @@ def _root(
 
 def main() -> None:
     try:
-        app(prog_name="devcheck")
+        with claim_stdout():
+            app(prog_name="devcheck")
     except BadInputError as error:
         line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(error))
         print(f"devcheck: {line}", file=sys.stderr)

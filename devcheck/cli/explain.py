@@ -29,10 +29,12 @@ def explain(
     It needs no torch and no GPU, so the log may come from another machine.
     """
     from devcheck.explain.explainer import explain_file
+    from devcheck.files.paths import check_paths
     from devcheck.files.reports import load_report
     from devcheck.privacy import redact
 
     path = None if log == "-" else Path(log)
+    check_paths(LOG=path)
     output = plan_output(format, files, [path, report])
     scan = load_report(report) if report else None
     if path is None and sys.stdin and sys.stdin.isatty():

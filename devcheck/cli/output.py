@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn, Protocol, TextIO
 import typer
 
 from devcheck.files.atomic import check_writable, is_stream, write_atomically
+from devcheck.files.streams import flush_to_stderr
 from devcheck.model.errors import BadInputError
 from devcheck.model.spelling import did_you_mean
 from devcheck.render import FORMAT_OF_EXTENSION, FORMATS, Format, render
@@ -69,6 +70,7 @@ def deliver(renderer: Renderer, output: Output, annotations: Callable[[], str] =
 
 def print_text(text: str, *, encoding: str | None = "utf-8") -> None:
     """Write to stdout, in the terminal's encoding for None. A reader that left is no error."""
+    flush_to_stderr()
     try:
         _write_stream(sys.stdout, text, encoding)
     except BrokenPipeError:

@@ -5,7 +5,6 @@ import typer
 
 from devcheck.cli import options
 from devcheck.cli.output import finish, plan_output
-from devcheck.model.errors import BadInputError
 
 
 def predict(
@@ -28,10 +27,7 @@ def predict(
     from devcheck.workload import predict as predicting
     from devcheck.workload.file import load_workload
 
-    output = plan_output(format, files)
-    for file in output.files:
-        if file.resolve() in (workload.resolve(), Path(target).resolve()):
-            raise BadInputError(f"-o {file} would overwrite the input")
+    output = plan_output(format, files, [workload, Path(target)])
     report = predicting.predict(load_workload(workload), target)
     report.private = keep_private
     finish(report if keep_private else redact(report), output)

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from devcheck.cli.scan import Full, ProbeFolders, Quick, level_of
+from devcheck.files.streams import stdout_to_stderr
 from devcheck.model.errors import BadInputError
 
 Patterns = Annotated[
@@ -32,6 +33,8 @@ def probes(
     options = ScanOptions(
         level_of(quick, full), probes=tuple(patterns or ()), probe_folders=tuple(probe_dir or ())
     )
-    listed = make_plan(options).listed_probes()
+    # The user's probes may print.
+    with stdout_to_stderr():
+        listed = make_plan(options).listed_probes()
     as_text = probe_list.as_cases if cases else probe_list.as_table
     print_text(probe_list.as_json(listed) if format == "json" else as_text(listed))

@@ -6,6 +6,7 @@ import typer
 from devcheck.cli import options as shared
 from devcheck.cli.signals import stop_on_signal
 from devcheck.cli.tuning import tune_process
+from devcheck.files.streams import stdout_to_stderr
 from devcheck.model.errors import BadInputError
 
 Quick = Annotated[bool, typer.Option("--quick", help="Only the core probes.")]
@@ -111,7 +112,7 @@ def scan(
     level = level_of(quick, full)
     destinations = plan_output(format, output, [baseline, policy, workload])
     try:
-        with live_progress() as progress:
+        with stdout_to_stderr(), live_progress() as progress:
             report = api.scan(
                 level=level,
                 devices=device or (),

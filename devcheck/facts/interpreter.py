@@ -1,40 +1,72 @@
 """Choose the Python whose torch is examined."""
 
+import glob
 import os
+import re
 import shutil
-import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Literal
 
+from devcheck.facts.commands import output_of
+from devcheck.facts.variables import printable
+from devcheck.files.paths import check_path, is_same_file, refuse_empty, working_folder
 from devcheck.model.errors import BadInputError
-from devcheck.model.facts import Interpreter
+from devcheck.model.facts import BrokenEnvironment, Interpreter
+from devcheck.model.native import LocalEnvironment
 from devcheck.runner.launcher import Launcher
 
 Origin = Literal["--python", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH", "devcheck"]
 
 _OLDEST = (3, 9)
 _TIMEOUT = 30
+_VARIABLES: tuple[Origin, ...] = ("VIRTUAL_ENV", "CONDA_PREFIX")
+_PYTHONS = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
+_LOCAL_NAMES = (".venv", "venv", "env")
+_SITE_PACKAGES = ("lib*/python*/site-packages", "Lib/site-packages")
 
 
 def choose_interpreter(launcher: Launcher, python: str | None) -> Interpreter:
     if python is not None:
         return _named(launcher, python)
+    chosen = Interpreter(sys.executable, "devcheck")
     passed_over: list[str] = []
-    for origin, path in _candidates(os.environ):
-        found = _describe(launcher, path, origin)
+    broken = []
+    for origin, path, problem in _candidates(os.environ):
+        found = problem or _describe(launcher, path, origin)
         if isinstance(found, str):
-            passed_over.append(f"{path} ({found})")
+            passed_over.append(printable(f"{path} ({found})"))
+            if origin in _VARIABLES:
+                prefix = printable(os.environ[origin])
+                broken.append(BrokenEnvironment(origin, prefix, printable(found)))
         elif found.has_torch or origin == "devcheck":
-            found.passed_over = [each for each in dict.fromkeys(passed_over) if each != found.path]
-            return found
+            chosen = found
+            break
         else:
             passed_over.append(found.path)
-    return Interpreter(sys.executable, "devcheck", passed_over=passed_over)
+    chosen.passed_over = [each for each in dict.fromkeys(passed_over) if each != chosen.path]
+    chosen.broken_environments = broken
+    return chosen
+
+
+def local_environments(project: Path | None) -> Iterator[LocalEnvironment]:
+    """Judged by their files alone: nobody asked for a program in this folder to be run."""
+    folders = [Path()] if project is None or is_same_file(project, ".") else [project, Path()]
+    for path in (str(folder / name) for folder in folders for name in _LOCAL_NAMES):
+        patterns = (f"{glob.escape(path)}/{site}/torch/__init__.py" for site in _SITE_PACKAGES)
+        if (
+            _python_in(path)
+            and any(map(glob.glob, patterns))
+            and not is_same_file(path, sys.prefix)
+        ):
+            yield LocalEnvironment(printable(path), printable(os.path.abspath(path)))
 
 
 def _named(launcher: Launcher, python: str) -> Interpreter:
+    refuse_empty("--python", python)
     path = _python_in(python) if os.path.isdir(python) else shutil.which(python)
+    check_path("--python", path or python)
     if path is None:
         problem = "is not a Python" if os.path.exists(python) else "does not exist"
         raise BadInputError(f"--python {python} {problem}")
@@ -45,26 +77,42 @@ def _named(launcher: Launcher, python: str) -> Interpreter:
     return found
 
 
-def _candidates(environment: Mapping[str, str]) -> Iterator[tuple[Origin, str]]:
+def _candidates(environment: Mapping[str, str]) -> Iterator[tuple[Origin, str, str | None]]:
+    """Each Python; or, for an environment that has none, its folder and what is wrong with it."""
     seen = set()
     ordered: list[tuple[Origin, str | None]] = [
-        ("VIRTUAL_ENV", _python_in(environment.get("VIRTUAL_ENV"))),
-        ("CONDA_PREFIX", _python_in(environment.get("CONDA_PREFIX"))),
+        *((variable, _python_in(environment.get(variable))) for variable in _VARIABLES),
         ("PATH", shutil.which("python")),
         ("PATH", shutil.which("python3")),
     ]
     for origin, path in ordered:
-        identity = path and (os.path.dirname(os.path.abspath(path)), os.path.realpath(path))
-        if path and identity not in seen:
-            seen.add(identity)
-            yield origin, os.path.abspath(path)
-    yield "devcheck", sys.executable
+        if path and (os.path.isabs(path) or working_folder()):
+            identity = os.path.dirname(os.path.abspath(path)), os.path.realpath(path)
+            if identity not in seen:
+                seen.add(identity)
+                yield origin, os.path.abspath(path), None
+        elif origin in _VARIABLES and (problem := _why_no_python(origin, environment.get(origin))):
+            yield origin, environment[origin], problem
+    yield "devcheck", sys.executable, None
 
 
 def _python_in(prefix: str | None) -> str | None:
-    names = ("bin/python", "bin/python3", "Scripts/python.exe", "python.exe")
-    paths = (os.path.join(prefix, name) for name in names) if prefix else ()
+    paths = (os.path.join(prefix, name) for name in _PYTHONS) if prefix else ()
     return next((os.path.normpath(path) for path in paths if os.path.isfile(path)), None)
+
+
+def _why_no_python(variable: Origin, prefix: str | None) -> str | None:
+    if not prefix:
+        return None
+    if not os.path.exists(prefix):
+        return "it does not exist"
+    for name in _PYTHONS:
+        if os.path.islink(link := os.path.join(prefix, name)):
+            return f"its {name} is a dangling link to {os.path.realpath(link)}"
+    if not os.access(prefix, os.X_OK):
+        return "it cannot be opened"
+    # A conda environment for R or C++ needs none.
+    return None if variable == "CONDA_PREFIX" else "it holds no Python"
 
 
 def _describe(launcher: Launcher, path: str, origin: Origin) -> Interpreter | str:
@@ -75,7 +123,9 @@ def _describe(launcher: Launcher, path: str, origin: Origin) -> Interpreter | st
         return Interpreter(said["path"] or path, origin, said["version"], said["has_torch"])
     version = _bare_version(path)
     if version is None:
-        return "not a working Python"
+        errors = re.findall(r"(?im)^.*\berror\b.*", answer.failure.stderr)
+        words = errors or answer.failure.stderr.splitlines() or [answer.failure.message]
+        return f"not a working Python: {words[-1].strip()}"
     text = ".".join(map(str, version))
     if version < _OLDEST:
         return f"Python {text}, and devcheck can examine 3.9 or later"
@@ -85,15 +135,6 @@ def _describe(launcher: Launcher, path: str, origin: Origin) -> Interpreter | st
 
 def _bare_version(path: str) -> tuple[int, ...] | None:
     program = "import sys; print('python %d %d %d' % sys.version_info[:3])"
-    try:
-        done = subprocess.run(
-            [path, "-E", "-S", "-c", program],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=5,
-            check=True,
-        )
-        word, *numbers = done.stdout.split()
-        return tuple(map(int, numbers)) if word == b"python" else None
-    except (OSError, ValueError, subprocess.SubprocessError):
-        return None
+    # A wrapper script may print too.
+    said = re.search(r"python (\d+) (\d+) (\d+)", output_of(path, "-E", "-S", "-c", program))
+    return tuple(map(int, said.groups())) if said else None

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from devcheck.facts.native.ld_cache import read_ld_cache
 from devcheck.facts.registry import DISPLAY_CLASS, registry_values
 from devcheck.facts.root import Root
+from devcheck.files.paths import check_path
 from devcheck.model.facts import Manifest
 
 _DISPLAY_ADAPTERS = rf"SYSTEM\CurrentControlSet\Control\Class\{DISPLAY_CLASS}"
@@ -84,6 +85,7 @@ def _files_at(place: str, extension: str) -> list[str]:
 def _once_each(paths: Iterable[str]) -> list[str]:
     by_target: dict[str, str] = {}
     for path in paths:
+        check_path("the driver's manifest", path)
         by_target.setdefault(os.path.realpath(path), path)
     return list(by_target.values())
 

@@ -76,7 +76,7 @@ def _kernel_log(root: Root) -> Iterator[str]:
 def read_nvcc(environment: Mapping[str, str]) -> Nvcc | None:
     """The compiler that torch would build an extension with."""
     home = environment.get("CUDA_HOME") or environment.get("CUDA_PATH")
-    on_path = os.pathsep.join([environment.get("PATH", ""), "/usr/local/cuda/bin"])
+    on_path = os.pathsep.join([environment.get("PATH") or os.defpath, "/usr/local/cuda/bin"])
     path = shutil.which("nvcc", path=os.path.join(home, "bin") if home else on_path)
     release = re.search(r"release (\d+\.\d+)", output_of(path, "--version")) if path else None
     return Nvcc(printable(path), release[1]) if path and release else None

@@ -8,6 +8,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from devcheck.files.paths import is_same_file
 from devcheck.files.text import FilePath
 from devcheck.model.errors import BadInputError
 
@@ -19,7 +20,7 @@ def check_writable(path: FilePath, *, sparing: Iterable[FilePath | None] = ()) -
     with _naming(path):
         _check_existing(path)
         if not is_stream(path):
-            if any(read and os.path.realpath(read) == os.path.realpath(path) for read in sparing):
+            if any(read and is_same_file(read, path) for read in sparing):
                 raise BadInputError(f"-o {os.fspath(path)} would overwrite the input")
             with _scratch_beside(Path(os.path.realpath(path))) as scratch:
                 scratch.touch(exist_ok=False)

@@ -7,6 +7,7 @@ import os
 import re
 import zlib
 
+from devcheck.files.paths import check_path
 from devcheck.model.errors import BadInputError
 
 FilePath = str | os.PathLike[str]
@@ -25,6 +26,7 @@ _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 def read_text(path: FilePath, *, limit_bytes: int, what: str) -> str:
     """The file's text, gunzipped, with plain newlines. `what` names it in errors: "report"."""
+    check_path(f"the {what}'s path", path)
     name = f"the {what} {os.fspath(path)}"
     try:
         with open(path, "rb") as file:

@@ -10,6 +10,15 @@ from devcheck.model.packages import PythonFacts
 from devcheck.model.vendors import AmdFacts, NvidiaFacts
 
 
+class BrokenEnvironment(Struct):
+    """An active environment whose Python cannot be examined."""
+
+    variable: str
+    path: str
+    # "it does not exist"
+    reason: str
+
+
 class Interpreter(Struct):
     """The Python whose torch was examined."""
 
@@ -17,8 +26,9 @@ class Interpreter(Struct):
     origin: Literal["--python", "VIRTUAL_ENV", "CONDA_PREFIX", "PATH", "devcheck"]
     version: str = ""
     has_torch: bool = False
-    # Interpreters that came earlier in the order and have no torch.
+    # Those that came earlier in the order and have no torch. A broken one is "PATH (reason)".
     passed_over: list[str] = []
+    broken_environments: list[BrokenEnvironment] = []
 
 
 class Manifest(Struct):

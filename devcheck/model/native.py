@@ -182,6 +182,14 @@ class Project(Struct):
         return [package for lock in self.lock_files for package in lock.named(*names)]
 
 
+class LocalEnvironment(Struct):
+    """A Python environment with torch's files, in the working folder or in --project."""
+
+    # As --python would take it: ".venv".
+    path: str
+    absolute_path: str
+
+
 class NativeFacts(Struct):
     # From --libtorch, else from LIBTORCH_LIB or LIBTORCH.
     libtorch: Libtorch | None = None
@@ -190,6 +198,7 @@ class NativeFacts(Struct):
     project: Project | None = None
     # The variables that tch and R's torch read.
     variables: dict[str, str] = {}
+    local_environments: list[LocalEnvironment] = []
 
     @property
     def lock_files(self) -> list[LockFile]:

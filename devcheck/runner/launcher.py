@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
+from devcheck.files.paths import working_folder
+from devcheck.files.streams import fill_closed_streams
 from devcheck.model.failure import Failure
 from devcheck.runner.descriptors import Descriptors
 from devcheck.runner.output_tail import OutputTail
@@ -32,6 +34,7 @@ class Launcher:
         self._workers: list[Worker] = []
         self._lock = threading.Lock()
         self._descriptors = Descriptors(self.stopping)
+        self._filled_streams = fill_closed_streams()
         # Linux ends a worker when the thread that started it ends, so one thread starts them all.
         self._starter = ThreadPoolExecutor(max_workers=1, thread_name_prefix="devcheck-launcher")
 
@@ -43,6 +46,8 @@ class Launcher:
         for worker in reversed(self._workers):
             worker.kill()
         self._starter.shutdown()
+        for descriptor in self._filled_streams:
+            os.close(descriptor)
 
     def stop(self) -> None:
         """Kill every worker and start no more. Threads that use one get StoppedError."""
@@ -141,6 +146,8 @@ def _start_process(
     return subprocess.Popen(
         [*command, str(channel.fileno()), str(os.getpid())],
         env=environment,
+        # In a deleted folder, torch's own libraries cannot be loaded.
+        cwd=None if working_folder() else os.sep,
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,

@@ -1,7 +1,6 @@
 """The journals of a traced program's processes, merged into signatures."""
 
 import array
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from devcheck.files.paths import working_folder
 from devcheck.model.errors import BadInputError
 from devcheck.model.workload import Argument, Omission, Signature, Tensor
 from devcheck.tracer.journal import COUNTS_SUFFIX, EVENTS_SUFFIX
@@ -95,8 +95,8 @@ def _signatures(path: Path, events: list[_Event]) -> Iterable[Signature]:
 
 def _site(path: str, line: int) -> str:
     """Relative to where the trace was started, when the file lies below it."""
-    if os.path.isabs(path) and Path(path).is_relative_to(Path.cwd()):
-        path = Path(path).relative_to(Path.cwd()).as_posix()
+    if (folder := working_folder()) and Path(path).is_relative_to(folder):
+        path = Path(path).relative_to(folder).as_posix()
     return f"{path}:{line}"
 
 

@@ -12,14 +12,14 @@ import pytest
 from bootstrap.environment import CHECKOUT
 from tests.install import offline
 from tests.support.cli import environment
+from tests.support.plants import CHATTY, at_startup
 
 pytest.importorskip("hatchling")
 
 
-def run(*command, **options):
-    done = subprocess.run(
-        command, env=environment(offline.VARIABLES), capture_output=True, text=True, **options
-    )
+def run(*command, env=None, **options):
+    variables = environment({**offline.VARIABLES, **(env or {})})
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -48,14 +48,14 @@ def wheel(source, tmp_path_factory):
 
 def test_devcheck_is_the_only_top_level_package(wheel):
     tops = {name.split("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
-    assert {top for top in tops if not top.endswith(".dist-info")} == {"devcheck"}
+    assert {top for top in tops if not top.endswith((".dist-info", ".pth"))} == {"devcheck"}
 
 
 def test_the_wheel_holds_every_table_template_and_probe(source, wheel):
     tracked = run("git", "-C", source, "ls-files", "devcheck", "probes").splitlines()
     expected = {name if name.startswith("devcheck/") else f"devcheck/{name}" for name in tracked}
     held = {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("devcheck/")}
-    assert held == expected
+    assert held == expected - {"devcheck/files/stdout.pth"}
 
 
 def installed(what, prefix):
@@ -65,9 +65,27 @@ def installed(what, prefix):
     return offline.site_packages(prefix)
 
 
-def test_the_wheel_scans_a_torch_that_it_does_not_have(wheel, tmp_path):
-    prefix = tmp_path / "venv"
-    installed(wheel, prefix)
+@pytest.fixture(scope="module")
+def prefix(wheel, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    installed(wheel, folder)
+    return folder
+
+
+def test_unbuffered_chatter_leaves_devchecks_stdout_and_no_other_programs(prefix, tmp_path):
+    (offline.site_packages(prefix) / "chatty.pth").write_text("import os; os.write(1, b'pth ')")
+    options = {"env": {**at_startup(tmp_path, CHATTY), "PYTHONUNBUFFERED": 1}, "cwd": tmp_path}
+    python = prefix / "bin" / "python"
+    try:
+        for command in ([prefix / "bin" / "devcheck"], [python, "-m", "devcheck"]):
+            assert json.loads(run(*command, "rules", "--format", "json", **options))
+        assert run(python, "-m", "devcheck.suitable_torch", **options).startswith("torch")
+        assert run(python, "-c", "", "devcheck", **options).endswith("pth hello\ngoodbye\n")
+    finally:
+        (offline.site_packages(prefix) / "chatty.pth").unlink()
+
+
+def test_the_wheel_scans_a_torch_that_it_does_not_have(prefix, tmp_path):
     python = prefix / "bin" / "python"
     home = run(python, "-c", "import devcheck; print(devcheck.__file__)", cwd=tmp_path)
     assert home.startswith(str(prefix))

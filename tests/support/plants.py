@@ -81,6 +81,9 @@ def _(real, x, times):
     return real(x, times).flip(-1)
 """
 
+# For `at_startup`.
+CHATTY = "import atexit; print('hello'); atexit.register(print, 'goodbye')"
+
 STORIES = (
     INDEX_REFUSED,
     SCATTER_ABORTS,

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from devcheck.facts.interpreter import local_environments
 from devcheck.facts.native.r_torch import read_r_torch
 from devcheck.model.errors import BadInputError
 from devcheck.model.native import TCH_VARIABLES, Libtorch, LibtorchOrigin, NativeFacts
@@ -33,6 +34,7 @@ def read_native(libtorch: Path | None, binary: Path | None, project: Path | None
         folders = [found.library_folder for found in meant if found and found.library_folder]
         facts.binary = read_binary(binary, variables, folders)
     facts.r_torch = read_r_torch(variables, project)
+    facts.local_environments = list(local_environments(project))
     return facts
 
 

@@ -13,6 +13,7 @@ from devcheck.facts.native import elf
 from devcheck.facts.native.build_info import read_build_info
 from devcheck.facts.native.disk import names_in, newest_first
 from devcheck.facts.native.linking import follow_libraries
+from devcheck.files.paths import check_path
 from devcheck.model.native import (
     FOREIGN,
     GPU_LIBRARIES,
@@ -34,6 +35,7 @@ _SUFFIX = {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
 
 def read_libtorch(path: Path, origin: LibtorchOrigin) -> Libtorch:
     """`path` is its root, its library folder, or the folder that it was unpacked into."""
+    check_path(origin, path)
     named = Path(os.path.realpath(path))
     root, folder = _locate(named)
     libraries = _libraries_in(folder) if folder else {}

@@ -143,7 +143,7 @@ def _add_tch_build(project: Project, lock: LockFile, variables: Mapping[str, str
 def _default_libtorch(
     workspace: Path, configured: Mapping[str, str], variables: Mapping[str, str]
 ) -> Libtorch | None:
-    target = workspace / variables.get("CARGO_TARGET_DIR", "target")
+    target = workspace / (variables.get("CARGO_TARGET_DIR") or "target")
     if configured.get("LIBTORCH"):
         root: Path | None = workspace / configured["LIBTORCH"]
     elif sys.platform == "linux" and os.path.exists("/usr/lib/libtorch.so"):
