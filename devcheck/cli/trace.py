@@ -57,21 +57,22 @@ def trace(
         raise BadInputError(f"--pretend {pretend!r} is unknown: give cuda or mps")
     check_writable(output)
     pretended = [pretend] if pretend else _GPUS if on_cpu else []
-    workload = tracing.trace(command, pretended=pretended, stop_after=stop_after)
+    workload, hidden = tracing.trace(command, pretended=pretended, stop_after=stop_after)
     workload = replace(workload, private=True) if keep_private else redact(workload)
     save_workload(workload, output)
-    for line in _summary(workload, output):
+    for line in _summary(workload, output, hidden):
         typer.echo(f"devcheck: {line}", err=True)
     raise typer.Exit(workload.exit_code)
 
 
-def _summary(workload: "Workload", output: Path) -> list[str]:
+def _summary(workload: "Workload", output: Path, hidden: list[str]) -> list[str]:
     calls = sum(signature.count for signature in workload.signatures)
     lines = [f"wrote {output}: {len(workload.signatures):,} signatures from {calls:,} calls"]
     lines += [f"not checked: {o.what} at {o.sites[0]}: {o.reason}" for o in workload.not_checked]
     if workload.cut_short:
         how = "failed" if workload.ending == "failed" else "was interrupted"
-        lines.append(f"the program {how}, so the workload is cut short and passes no gate")
+        for cause in dict.fromkeys(hidden or [f"the program {how}"]):
+            lines.append(f"{cause}, so the workload is cut short and passes no gate")
     elif not workload.torch_version:
         lines.append("the program never imported torch")
     elif workload.on_cpu and not workload.signatures:

@@ -11,19 +11,24 @@ from typing import Any
 from . import threads
 
 
-def after_import(name: str, action: Callable[[Any], None]) -> None:
+def after_import(
+    name: str, action: Callable[[Any], None], before: Callable[[], None] = lambda: None
+) -> None:
     if name in sys.modules:
         action(sys.modules[name])
     else:
-        sys.meta_path.insert(0, _ImportWatcher(name, action))
+        sys.meta_path.insert(0, _ImportWatcher(name, action, before))
 
 
 class _ImportWatcher:
     """Lets the other finders find the module, and acts once it has run."""
 
-    def __init__(self, name: str, action: Callable[[Any], None]) -> None:
+    def __init__(
+        self, name: str, action: Callable[[Any], None], before: Callable[[], None]
+    ) -> None:
         self._name = name
         self._action = action
+        self._before = before
         self._asking = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
@@ -40,6 +45,7 @@ class _ImportWatcher:
 
     def _execute(self, execute: Callable[[Any], None], module: Any) -> None:
         threads.stop_waiting()
+        self._before()
         execute(module)
         if module.__name__ == self._name and self in sys.meta_path:
             sys.meta_path.remove(self)

@@ -15,8 +15,6 @@ from typing import Any
 
 FOLDER_VARIABLE = "DEVCHECK_TRACE_FOLDER"
 SETTINGS_FILE = "settings.json"
-# Exists once any Python process has loaded the tracer.
-LOADED_FILE = "loaded"
 # One byte, which `devcheck trace` sets to end the program.
 STOP_FILE = "stop"
 EVENTS_SUFFIX = ".events"

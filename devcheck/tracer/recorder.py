@@ -12,6 +12,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from .describe import IndescribableError, describe_arguments, describe_tensor, tensors_in
 from .journal import MOST_SLOTS, Journal
+from .marks import Marks
 from .sites import Site, remember_site, site_of
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -73,7 +74,8 @@ def _is_only_composite(name: str) -> bool:
 class Recorder:
     """What one process has seen. Its threads share it."""
 
-    def __init__(self, folder: str, torch_version: str) -> None:
+    def __init__(self, folder: str, torch_version: str, marks: Marks) -> None:
+        self.marks = marks
         self._folder = folder
         self._torch_version = torch_version
         self.ops: dict[int, tuple[Any, _Op]] = {}
@@ -209,6 +211,7 @@ class RecordingMode(TorchDispatchMode):  # type: ignore[misc]
         self, key: Any, op: _Op, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
         recorder, journal = self._recorder, self._recorder.journal
+        recorder.marks.running_an_op()
         slot = recorder.begun.get(key)
         if slot is None:
             slot = self._announce(op, func, args, kwargs)

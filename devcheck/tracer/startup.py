@@ -13,7 +13,8 @@ from typing import Any
 
 from . import threads
 from .imports import after_import
-from .journal import FOLDER_VARIABLE, LOADED_FILE, SETTINGS_FILE, Journal
+from .journal import FOLDER_VARIABLE, SETTINGS_FILE, Journal
+from .marks import OUTERMOST_VARIABLE, Marks
 
 OLDEST_TORCH = (2, 0)
 _BOOT = os.path.join(os.path.dirname(os.path.abspath(__file__)), "boot")
@@ -31,13 +32,15 @@ def start() -> None:
         return
     with open(os.path.join(folder, SETTINGS_FILE), encoding="utf-8") as file:
         settings = json.load(file)
-    open(os.path.join(folder, LOADED_FILE), "w").close()
-    _follow_children(folder)
+    marks = Marks(folder)
+    _follow_children(folder, marks.outermost)
     threads.follow()
-    after_import("torch", functools.partial(_attach, folder, settings))
+    after_import(
+        "torch", functools.partial(_attach, folder, settings, marks), marks.importing_torch
+    )
 
 
-def _follow_children(folder: str) -> None:
+def _follow_children(folder: str, outermost: str) -> None:
     """A child inherits the variables anyway, unless the program replaces them."""
     original = subprocess.Popen.__init__
 
@@ -47,6 +50,7 @@ def _follow_children(folder: str) -> None:
         variables = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
         # A trace inside a trace keeps its own folder.
         traced = traced_environment(variables, variables.get(FOLDER_VARIABLE, folder))
+        traced.setdefault(OUTERMOST_VARIABLE, outermost)
         if traced != variables:
             kwargs["env"] = traced
         original(self, *args, **kwargs)
@@ -54,7 +58,7 @@ def _follow_children(folder: str) -> None:
     subprocess.Popen.__init__ = initialise  # type: ignore[method-assign]
 
 
-def _attach(folder: str, settings: dict[str, Any], torch: Any) -> None:
+def _attach(folder: str, settings: dict[str, Any], marks: Marks, torch: Any) -> None:
     version = str(getattr(torch, "__version__", "0.0"))
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_TORCH:
         Journal(folder).write("too-old", version=version, python=sys.executable)
@@ -66,7 +70,7 @@ def _attach(folder: str, settings: dict[str, Any], torch: Any) -> None:
     from .on_cpu import Pretence
     from .recorder import Recorder, RecordingMode
 
-    recorder = Recorder(folder, version)
+    recorder = Recorder(folder, version, marks)
     run_compiled_regions_eagerly(recorder)
     allow_lengths_on_the_host()
     if settings["pretended"]:

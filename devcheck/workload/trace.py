@@ -11,12 +11,14 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from devcheck.files.paths import refuse_empty
 from devcheck.model.errors import BadInputError
 from devcheck.model.workload import WORKLOAD_VERSION, Ending, Workload
-from devcheck.tracer.journal import EVENTS_SUFFIX, LOADED_FILE, SETTINGS_FILE, STOP_FILE
+from devcheck.tracer.journal import EVENTS_SUFFIX, SETTINGS_FILE, STOP_FILE
 from devcheck.tracer.startup import traced_environment
 from devcheck.version import __version__
 from devcheck.workload.collect import collect
+from devcheck.workload.endings import any_python_started, deaths, left_running
 
 _POLL_SECONDS = 0.05
 # How long a program gets to end by itself before it is signalled.
@@ -28,32 +30,44 @@ _ENDING_SIGNALS = [
 
 def trace(
     command: Sequence[str], *, pretended: Sequence[str], stop_after: float | None
-) -> Workload:
-    """`pretended` has the kinds of GPU that the CPU stands in for."""
+) -> tuple[Workload, list[str]]:
+    """The workload, and what cut it short that the command's exit code does not show.
+
+    `pretended` has the kinds of GPU that the CPU stands in for.
+    """
     on_cpu = bool(pretended)
     with tempfile.TemporaryDirectory(prefix="devcheck-", ignore_cleanup_errors=True) as name:
         folder = Path(name)
         (folder / SETTINGS_FILE).write_text(json.dumps({"pretended": pretended}), encoding="utf-8")
         (folder / STOP_FILE).write_bytes(b"\0")
         with _catching_signals() as received:
-            ending, exit_code = _supervise(_start(command, folder), folder, stop_after, received)
+            program = _start(command, folder)
+            ending, exit_code = _supervise(program, folder, stop_after, received)
+            hidden: list[str] = []
+            if ending == "stopped":
+                # Asked first, since stopping kills.
+                hidden = list(deaths(folder, program.pid))
+                _stop(program, folder)
+            elif ending == "finished":
+                hidden = [*left_running(folder, program.pid), *deaths(folder, program.pid)]
             collected = collect(folder, on_cpu=on_cpu)
-        if ending == "finished" and not (folder / LOADED_FILE).exists():
+        if ending == "finished" and not any_python_started(folder):
             raise BadInputError(
                 f"nothing was traced: {command[0]} started no Python that reads PYTHONPATH "
                 "(the options -I, -E and -S turn that off, and a container does not inherit it)"
             )
-    return Workload(
+    workload = Workload(
         workload_version=WORKLOAD_VERSION,
         devcheck_version=__version__,
         name=_program_name(command),
         torch_version=collected.torch_version,
-        ending=ending,
+        ending="failed" if hidden else ending,
         exit_code=exit_code,
         on_cpu=on_cpu,
         not_checked=collected.not_checked,
         signatures=collected.signatures,
     )
+    return workload, hidden
 
 
 def _program_name(command: Sequence[str]) -> str:
@@ -67,6 +81,7 @@ def _program_name(command: Sequence[str]) -> str:
 
 
 def _start(command: Sequence[str], folder: Path) -> "subprocess.Popen[bytes]":
+    refuse_empty("the command", command[0])
     try:
         variables = traced_environment(os.environ, str(folder))
         return subprocess.Popen(command, env=variables, close_fds=False)
@@ -103,7 +118,6 @@ def _supervise(
         if began is None and any(folder.glob(f"*{EVENTS_SUFFIX}")):
             began = time.monotonic()
         if began is not None and time.monotonic() - began >= stop_after:
-            _stop(program, folder)
             return "stopped", 0
     # A shell reports death by a signal in the same way.
     code = program.returncode if program.returncode >= 0 else 128 - program.returncode

@@ -192,9 +192,10 @@ def test_a_torch_too_old_is_named(tmp_path):
 
 def test_the_programs_own_sitecustomize_still_runs(tmp_path):
     (tmp_path / "sitecustomize.py").write_text("print('mine')")
-    done, _ = trace(tmp_path / "w.json", "-c", "pass", env={"PYTHONPATH": tmp_path})
-    # Once in devcheck's own Python, and once in the program's.
-    assert done.stdout == "mine\n" * 2
+    env = {"PYTHONPATH": tmp_path, "PYTHONUNBUFFERED": None}
+    done, _ = trace(tmp_path / "w.json", "-c", "pass", env=env)
+    # What it prints in devcheck's own Python goes to stderr.
+    assert done.stdout == "mine\n"
     assert "never imported torch" in done.stderr
 
 
