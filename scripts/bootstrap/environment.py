@@ -9,6 +9,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from bootstrap.installer import run_installer, usable_folder
 from bootstrap.messages import InstallError, say
 from bootstrap.pip_wheel import download_pip, shipped_pip
 
@@ -22,8 +23,12 @@ class Environment:
     """Enter it to install; two processes take turns."""
 
     def __init__(self, name: str) -> None:
-        home = Path(os.environ.get("DEVCHECK_VENVS") or CHECKOUT / ".venvs").absolute()
-        self.folder = home / f"devcheck-{name}"
+        home = Path(os.environ.get("DEVCHECK_VENVS") or CHECKOUT / ".venvs")
+        if not home.is_absolute() and usable_folder() != os.curdir:
+            raise InstallError(
+                "DEVCHECK_VENVS is relative, and the working folder has been deleted"
+            )
+        self.folder = home.absolute() / f"devcheck-{name}"
         self.python = str(self.folder / "bin" / "python")
         # Absent while anything is being written, so an interruption leaves it absent.
         self._whole = self.folder / "whole"
@@ -94,22 +99,15 @@ class Environment:
         self.record("devcheck", version)
 
     def run(self, *command: str) -> bool:
-        """Run an installer. stdout is kept for the report."""
-        done = subprocess.run(
-            command,
-            env=_installer_variables(),
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
-            # An installer that outlives us still holds the lock.
-            pass_fds=[self._lock.fileno()],
-        )
-        return done.returncode == 0
+        # An installer that outlives us still holds the lock.
+        return run_installer(command, _installer_variables(), [self._lock.fileno()])
 
     def ask(self, *arguments: str, timeout: float = 300) -> str | None:
         """What this Python prints, or None if it fails. It sees the user's own variables."""
         try:
             return subprocess.run(
                 [self.python, "-I", *arguments],
+                cwd=usable_folder(),
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 text=True,

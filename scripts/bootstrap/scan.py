@@ -6,12 +6,13 @@ from bootstrap.environment import Environment
 from bootstrap.messages import say
 from bootstrap.torch_build import install_torch
 
-_WHOSE_TORCH = """
+# It answers by its exit code, since a sitecustomize may print.
+_HAS_NO_TORCH = """
 from devcheck.facts.interpreter import choose_interpreter
 from devcheck.runner.launcher import Launcher
 
 with Launcher() as launcher:
-    print(choose_interpreter(launcher, None).origin)
+    raise SystemExit(choose_interpreter(launcher, None).origin != "devcheck")
 """
 
 
@@ -28,7 +29,7 @@ def _needs_torch(environment: Environment, arguments: list[str]) -> bool:
     options = {argument.partition("=")[0] for argument in arguments}
     if environment.has("torch") or options & {"--python", "--help", "-h"}:
         return False
-    return environment.ask("-c", _WHOSE_TORCH) == "devcheck\n"
+    return environment.ask("-c", _HAS_NO_TORCH) is not None
 
 
 def _bring_torch(environment: Environment) -> None:

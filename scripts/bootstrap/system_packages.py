@@ -3,9 +3,9 @@
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Sequence
 
+from bootstrap.installer import run_installer
 from bootstrap.messages import InstallError, say
 
 
@@ -38,4 +38,4 @@ def _apt_get(*arguments: str) -> bool:
     if as_root and not shutil.which("sudo"):
         return False
     command = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qy", *arguments]
-    return subprocess.run(command, stdout=sys.stderr).returncode == 0
+    return run_installer(command)

@@ -12,6 +12,7 @@ from bootstrap import pip_wheel
 from bootstrap.environment import CHECKOUT
 from tests.install import offline
 from tests.support.cli import environment
+from tests.support.plants import CHATTY
 
 pytest.importorskip("hatchling")
 
@@ -71,7 +72,8 @@ def first(own):
 
 def test_it_examines_the_users_torch_and_installs_only_once(own, first):
     assert first.returncode == 0, first.stderr
-    assert "installing devcheck" in first.stderr
+    [progress] = first.stderr.splitlines()
+    assert "installing devcheck" in progress
     report = json.loads(first.stdout)
     assert report["facts"]["interpreter"]["origin"] == "VIRTUAL_ENV"
     assert {result["status"] for result in report["results"]} == {"pass"}
@@ -86,6 +88,9 @@ def test_it_brings_a_torch_when_the_user_has_none(own, first, tmp_path, without_
     wheels = tmp_path / "wheels"
     wheels.mkdir()
     variables = {"home": tmp_path, "PIP_FIND_LINKS": wheels, **without_torch}
+    # Both Pythons chatter, and neither the installer's questions nor the report may suffer.
+    for prefix in (tmp_path / own.name, without_torch["VIRTUAL_ENV"]):
+        (offline.site_packages(prefix) / "chatty.pth").write_text(f"{CHATTY}; print(flush=True)")
 
     failed = scan(*NARROW, **variables)
     assert "could not install torch; scanning without it" in failed.stderr
@@ -96,7 +101,8 @@ def test_it_brings_a_torch_when_the_user_has_none(own, first, tmp_path, without_
     report = json.loads(done.stdout)
     assert (done.returncode, report["facts"]["interpreter"]["origin"]) == (0, "devcheck")
     assert {result["status"] for result in report["results"]} == {"pass"}
-    assert not list(offline.site_packages(without_torch["VIRTUAL_ENV"]).iterdir())
+    theirs = offline.site_packages(without_torch["VIRTUAL_ENV"])
+    assert [path.name for path in theirs.iterdir()] == ["chatty.pth"]
 
 
 def test_a_new_environment_gets_pip_and_a_failed_install_is_said(tmp_path):
@@ -105,7 +111,18 @@ def test_a_new_environment_gets_pip_and_a_failed_install_is_said(tmp_path):
     done = scan(home=tmp_path, PIP_NO_BUILD_ISOLATION=None)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.splitlines()[-1].startswith("devcheck: pip could not install devcheck")
+    assert "No matching distribution found for hatchling" in done.stderr
+    assert "Successfully installed pip" not in done.stderr
     assert (offline.site_packages(tmp_path / "devcheck-scan") / "pip").is_dir()
+
+
+def test_it_installs_with_no_streams_in_a_deleted_folder(tmp_path):
+    prepared(tmp_path, "scan")
+    script = 'mkdir gone; cd gone; rmdir ../gone; exec "$@" <&- >&- 2>&-'
+    arguments = (*NARROW, "-o", tmp_path / "report.json")
+    done = run("sh", "-c", script, "sh", CHECKOUT / "scripts" / "scan", *arguments, home=tmp_path)
+    assert done.returncode == 0
+    assert json.loads((tmp_path / "report.json").read_text())["verdict"]["passed"]
 
 
 def test_no_python_gets_one_line(tmp_path):

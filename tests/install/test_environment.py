@@ -8,6 +8,7 @@ import pytest
 
 from bootstrap import pip_wheel
 from bootstrap.environment import Environment
+from bootstrap.installer import run_installer
 from bootstrap.messages import InstallError
 from bootstrap.torch_build import install_torch
 from tests.install import offline
@@ -55,7 +56,7 @@ def test_an_interrupted_install_starts_afresh(environment, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(subprocess, "run", interrupt)
+        patch.setattr(subprocess, "Popen", interrupt)
         environment.install("torch")
     create(environment)
     assert not environment.has("earlier")
@@ -85,6 +86,21 @@ def test_the_users_pip_settings_cannot_send_an_install_elsewhere(
     assert environment.install(str(offline.write_wheel(tmp_path, "small", "1")))
     assert environment.ask("-c", "import small") == ""
     assert not theirs.exists()
+
+
+def test_a_long_install_says_where_it_is(monkeypatch, tmp_path):
+    said = []
+
+    def hear(message):
+        said.append(message)
+        if "Downloading" in message:
+            (tmp_path / "heard").touch()
+
+    monkeypatch.setattr("bootstrap.installer._QUIET_SECONDS", 0.01)
+    monkeypatch.setattr("bootstrap.installer.say", hear)
+    script = 'echo Collecting; echo Downloading; until [ -e "$0" ]; do sleep 0.01; done'
+    assert run_installer(["sh", "-c", script, str(tmp_path / "heard")])
+    assert said[-1].endswith("min: Downloading")
 
 
 def test_two_installs_take_turns(monkeypatch):
