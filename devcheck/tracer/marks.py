@@ -104,7 +104,7 @@ class Marks:
 
 
 def _script_name() -> str:
-    arguments = getattr(sys, "argv", [""])
+    arguments: list[str] = getattr(sys, "argv", [""])
     if arguments[0] == "-m" and hasattr(sys, "orig_argv"):
         return f"-m {sys.orig_argv[-len(arguments)]}"
     return os.path.basename(arguments[0])

@@ -79,7 +79,7 @@ COMMANDS = {
     "healthy": f"$PYTHON idles.py {QUIET} & $PYTHON raises.py; $PYTHON healthy.py | cat",
     "background": f"$PYTHON detaches.py {QUIET}; $PYTHON waits.py {QUIET} &",
     "stopped": "$PYTHON loops.py | cat",
-    "dead, then stopped": "$PYTHON raises.py; exec $PYTHON -c 'import time, torch; time.sleep(600)'",
+    "dead, then stopped": "$PYTHON raises.py; exec $PYTHON -c 'import time, torch; time.sleep(99)'",
 }
 
 
