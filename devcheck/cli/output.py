@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NoReturn, Protocol, TextIO
 import typer
 
 from devcheck.files.atomic import check_writable, is_stream, write_atomically
+from devcheck.files.streams import flush_to_stderr
 from devcheck.model.errors import BadInputError
 from devcheck.model.spelling import did_you_mean
 from devcheck.render import FORMAT_OF_EXTENSION, FORMATS, Format, render
@@ -70,6 +71,7 @@ def deliver(renderer: Renderer, output: Output, annotations: Callable[[], str] =
 
 def print_text(text: str, *, encoding: str | None = "utf-8") -> None:
     """Write to stdout, in the terminal's encoding for None. A reader that left is no error."""
+    flush_to_stderr()
     try:
         _write_stream(sys.stdout, text, encoding)
     except BrokenPipeError:
@@ -78,13 +80,22 @@ def print_text(text: str, *, encoding: str | None = "utf-8") -> None:
         raise BadInputError(f"cannot write to stdout: {error.strerror}") from None
 
 
+def say(message: str) -> None:
+    """One line on stderr. It may quote what a user typed."""
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+    _write_stderr(f"devcheck: {line}\n")
+
+
 def _format_of(path: Path, stdout_format: Format) -> Format:
-    if format := FORMAT_OF_EXTENSION.get(path.suffix.lower()):
-        return format
+    for extension, format in FORMAT_OF_EXTENSION.items():
+        # A name that is only an extension comes from an unset variable: "$NODE.json".
+        if path.name[1:].lower().endswith(extension):
+            return format
     if is_stream(path):
         return stdout_format
     raise BadInputError(
-        f"cannot tell the format of {path} from its extension: use .txt, .json, .md, .xml or .html"
+        f"cannot tell the format of {path} from its extension: "
+        "use .txt, .json, .json.gz, .md, .xml or .html"
     )
 
 
@@ -161,4 +172,4 @@ def _append_job_summary(renderer: Renderer) -> None:
             summary.write("\n" + renderer("markdown"))
     except OSError as error:
         # Nobody asked for it, and a container often lacks the runner's file: the verdict stands.
-        _write_stderr(f"devcheck: the job summary was not written: {error.strerror}\n")
+        say(f"the job summary was not written: {error.strerror}")

@@ -62,14 +62,12 @@ _DOMAIN_OR_NUMBER = re.compile(
 )
 _CONDA = r"(?:ana|mini)conda\d?|(?:mini|mamba)forge\d?"
 _FIRST_IN_A_HOME = re.compile(rf"{_HIDDEN_IN_A_HOME}|{_CONDA}")
-# Software, shared folders and the accounts that images come with.
+# Software and shared folders.
 _NOBODY = re.compile(
     rf"""\..*|[^@]*\d\.\d[^@]*|{_CONDA}|(?:cuda|cudnn|nccl|rocm|tensorrt|python)[-_]?\d*|libtorch.*
     |linuxbrew|conda|spack|nvidia|(?:py)?torch|vllm|ollama|venv|envs?|bin|lib(?:64|s)?|include|opt
     |usr|src|tmp|apps?|software|tools|data(?:sets?)?|models?|projects?|work(?:space)?|build|cache
-    |scratch|shared?|public|default|all\ users|library|desktop|documents|downloads
-    |root|admin(?:istrator)?|user|(?:app|azure|ec2-|sagemaker-)user|ubuntu|debian|centos|jovyan
-    |runner(?:admin)?|jenkins|circleci|gitlab-runner|docker|vscode|codespace|vagrant""",
+    |scratch|shared?|public|default|all\ users|library|desktop|documents|downloads|root""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FILE = re.compile(r".+\.(?:py|ipynb|sh|rs|cpp|so|txt|log|json|ya?ml|html|pth?|zip|gz|whl)")

@@ -97,7 +97,7 @@ PRIVATE = [
     ("\x1b[31mzelda\x1b[0m at\\nhyrule-07", "\x1b[31m[user]\x1b[0m at\\n[host]"),
     ("/home/users/ganon/app/a.py /tmp/ganon_1", "/home/users/[user]/app/a.py /tmp/[user]_1"),
     (r"/home/ACME\ganon/app as ACME\ganon", r"/home/[user]/app as [user]\[user]"),
-    ("/home/ubuntu/x:/home/max/x /home/li.", "/home/ubuntu/x:/home/[user]/x /home/[user]."),
+    ("/home/ubuntu/x:/home/max/x /home/li.", "/home/[user]/x:/home/[user]/x /home/[user]."),
     (r"/home/li/a.py\n/home/jo/b.py", r"/home/[user]/a.py\n/home/[user]/b.py"),
     ("cp /home/ganon src/a /home/o'neil/b", "cp /home/[user] src/a /home/[user]/b"),
     ("/home/a123456/x /work/a123456", "/home/[user]/x /work/[user]"),
