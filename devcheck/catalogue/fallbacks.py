@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from devcheck.catalogue import dtypes, layouts
 from devcheck.catalogue.job import Job
+from devcheck.catalogue.kernels import kernel_snippet
 from devcheck.catalogue.prepare import Expected, Prepared, expect, program_for
 from devcheck.catalogue.torch_source import mentions, split_body, torch_program
 from devcheck.model.case import Operand
@@ -46,6 +47,7 @@ class Candidate:
     precision: str | None = None
     # Its worker must start with these.
     variables: Mapping[str, str] = field(default_factory=dict)
+    snippet: str = ""
 
 
 def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Candidate]:
@@ -186,6 +188,7 @@ def _on_cpu(prepared: Prepared, uploaded: bool) -> Candidate:
 
 def _kernel_candidates(prepared: Prepared) -> Iterator[Candidate]:
     check, operands = prepared.check, prepared.job.operands
+    assert check.kernel is not None
 
     def candidate(name: str, changed: Sequence[Operand], **fields: object) -> Candidate:
         program = program_for(dataclasses.replace(check, **fields), changed)  # type: ignore[arg-type]
@@ -194,7 +197,14 @@ def _kernel_candidates(prepared: Prepared) -> Iterator[Candidate]:
     for workaround in check.workarounds:
         kernel = workaround.kernel
         if kernel and (kernel.wgsl is not None if check.runtime == "wgpu" else kernel.opencl != ""):
-            yield candidate(workaround.name, operands, kernel=kernel)
+            rewrite = candidate(workaround.name, operands, kernel=kernel)
+            # One that only launches the same statements in another way has none to show.
+            if (kernel.wgsl, kernel.opencl) != (check.kernel.wgsl, check.kernel.opencl):
+                snippet = kernel_snippet(
+                    kernel, check.runtime, check.dtype, operands, check.arguments
+                )
+                rewrite = dataclasses.replace(rewrite, snippet=snippet)
+            yield rewrite
     if any(operand.offset or _is_strided(operand) for operand in operands):
         packed = [
             replace(o, strides=layouts.contiguous_strides(o.shape), offset=0) for o in operands

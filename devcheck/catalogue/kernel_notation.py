@@ -33,6 +33,8 @@ _C_FUNCTIONS = {
 _TYPE = "|".join(_C_TYPES)
 _WORKGROUP_VARIABLE = re.compile(r"^ *var<workgroup> .*\n?", re.MULTILINE)
 
+_Rewrite = Callable[[re.Match[str], Sequence[str]], str]
+
 
 def with_arguments(text: str, arguments: Mapping[str, Any]) -> tuple[str, dict[str, int]]:
     """Fill in each `$name`, and `$name0` for a tuple's item.
@@ -59,13 +61,6 @@ def with_arguments(text: str, arguments: Mapping[str, Any]) -> tuple[str, dict[s
 
 def through_strides(text: str, ranks: Mapping[str, int], coordinates: int) -> str:
     """Turn each use of an operand's element into an index into its buffer."""
-    names = "|".join(ranks)
-
-    def own_element(match: re.Match[str]) -> str:
-        first = coordinates - ranks[match[1]]
-        if first < 0:
-            raise ValueError(f"the kernel must give {match[1]} its indices")
-        return f"{match[0]}[{', '.join(f'i{dim}' for dim in range(first, coordinates))}]"
 
     def element(match: re.Match[str], indices: Sequence[str]) -> str:
         name = match[1]
@@ -75,9 +70,29 @@ def through_strides(text: str, ranks: Mapping[str, int], coordinates: int) -> st
         address = " + ".join([f"{name}_at", *terms])
         return f"({address})" if match[2] else f"{name}[{address}]"
 
+    return _rewrite_elements(text, ranks, coordinates, element).replace(".raw[", "[")
+
+
+def as_nested_arrays(text: str, ranks: Mapping[str, int], coordinates: int) -> str:
+    """`x[i, j]` becomes `x[i][j]`."""
+    return _rewrite_elements(
+        text, ranks, coordinates, lambda match, at: match[1] + "".join(f"[{i}]" for i in at)
+    )
+
+
+def _rewrite_elements(
+    text: str, ranks: Mapping[str, int], coordinates: int, element: _Rewrite
+) -> str:
+    names = "|".join(ranks)
+
+    def own_element(match: re.Match[str]) -> str:
+        first = coordinates - ranks[match[1]]
+        if first < 0:
+            raise ValueError(f"the kernel must give {match[1]} its indices")
+        return f"{match[0]}[{', '.join(f'i{dim}' for dim in range(first, coordinates))}]"
+
     text = re.sub(rf"(?<![\w.])({names})(?:\.at)?(?![\w.\[])", own_element, text)
-    text = _rewrite_lists(text, re.compile(rf"(?<![\w.])({names})(\.at)?\["), element)
-    return text.replace(".raw[", "[")
+    return _rewrite_lists(text, re.compile(rf"(?<![\w.])({names})(\.at)?\["), element)
 
 
 def with_division(text: str, *, integers: bool, wgsl: bool) -> str:
@@ -127,9 +142,7 @@ def _grouped(expression: str) -> str:
     return expression if re.fullmatch(r"\w+", expression) else f"({expression})"
 
 
-def _rewrite_lists(
-    text: str, opening: re.Pattern[str], rewrite: Callable[[re.Match[str], Sequence[str]], str]
-) -> str:
+def _rewrite_lists(text: str, opening: re.Pattern[str], rewrite: _Rewrite) -> str:
     """Rewrite each bracketed list that `opening` opens, those inside another too."""
     pieces, position = [], 0
     while match := opening.search(text, position):

@@ -75,6 +75,84 @@ def kernel_program(
     operands: Sequence[Operand],
     arguments: Mapping[str, Any],
 ) -> Program:
+    wgsl = runtime == "wgpu"
+    design, variables = _design(kernel, wgsl, dtype, operands, arguments)
+    over = next(operand for operand in operands if operand.name == design.over)
+    count = math.prod(over.shape[: design.coordinates])
+    launch = Launch(
+        _workgroups(kernel, count, wgsl),
+        kernel.workgroup_size,
+        (
+            count,
+            *(number for operand in operands for number in _geometry(operand)),
+            *variables.values(),
+        ),
+    )
+    if wgsl:
+        return Program("wgsl", _wgsl(design), launch, design.features)
+    return Program("opencl-c", _opencl(design), launch, design.features)
+
+
+def kernel_snippet(
+    kernel: Kernel,
+    runtime: str,
+    dtype: str,
+    operands: Sequence[Operand],
+    arguments: Mapping[str, Any],
+) -> str:
+    """The program's own statements, for pasting into another kernel.
+
+    Operands are scalars, or nested arrays where the statements index them. Empty if the statements
+    reach into a buffer, which nobody else's kernel has.
+    """
+    wgsl = runtime == "wgpu"
+    design, variables = _design(kernel, wgsl, dtype, operands, arguments)
+    ranks = {binding.name: binding.rank for binding in design.bindings}
+    names, text = "|".join(ranks), _translated(design, wgsl)
+    if re.search(rf"\b({names})(\.at|\.raw|_at|_s\d+)\b", text):
+        return ""
+    for alias, kind in _aliases(design).items():
+        text = re.sub(rf"\b{alias}\b", kind.wgsl if wgsl else kind.opencl, text)
+    shared, text = kernel_notation.split_workgroup_variables(text)
+    text = textwrap.dedent(text).strip()
+    if design.cooperative or re.search(rf"\b({names})\[", text):
+        text = kernel_notation.as_nested_arrays(text, ranks, design.coordinates)
+    elif expression := re.fullmatch(rf"{kernel.outputs[0]} = ([^;]+);", text):
+        text = expression[1]
+    shared = [f"{declaration}  // At module scope." for declaration in shared]
+    return "\n".join([*_legend(design, variables, text), *shared, text])
+
+
+def _legend(design: _Design, variables: Mapping[str, int], text: str) -> list[str]:
+    """A comment for each name in the text that the program would have declared."""
+    whose = "workgroup" if design.cooperative else "invocation"
+    meanings = {
+        "lane": f"the invocation's index in its workgroup of {design.workgroup_size}",
+        "subgroup_lane": "the invocation's index in its subgroup",
+        "id": f"the {whose}'s index in the whole launch",
+        **{
+            f"i{dim}": f"the index along axis {dim} of {design.over} that this {whose} works on"
+            for dim in range(design.coordinates)
+        },
+        **{
+            f"{each.name}_n{dim}": f"the length of axis {dim} of {each.name}"
+            for each in design.bindings
+            for dim in range(each.rank)
+        },
+        **{name: f"an argument, here {value}" for name, value in variables.items()},
+    }
+    used = set(re.findall(r"\w+", text))
+    return [f"// {name} is {meaning}." for name, meaning in meanings.items() if name in used]
+
+
+def _design(
+    kernel: Kernel,
+    wgsl: bool,
+    dtype: str,
+    operands: Sequence[Operand],
+    arguments: Mapping[str, Any],
+) -> tuple[_Design, dict[str, int]]:
+    """With the values of its variables."""
     names = [operand.name for operand in operands]
     over = operands[names.index(kernel.over or kernel.outputs[0])]
     grid = over.shape[:-1] if kernel.cooperative else over.shape
@@ -83,7 +161,6 @@ def kernel_program(
         for o in operands
     )
     types = [_type(name) for name in (dtype, *(operand.dtype for operand in operands))]
-    wgsl = runtime == "wgpu"
     if wgsl:
         needed = [*(kind.wgsl_feature for kind in types), *kernel.wgsl_features]
     else:
@@ -101,19 +178,12 @@ def kernel_program(
         kernel.workgroup_size,
         kernel.cooperative,
     )
-    count = math.prod(grid)
-    launch = Launch(
-        _workgroups(kernel, count, wgsl),
-        kernel.workgroup_size,
-        (
-            count,
-            *(number for operand in operands for number in _geometry(operand)),
-            *variables.values(),
-        ),
-    )
-    if wgsl:
-        return Program("wgsl", _wgsl(design), launch, design.features)
-    return Program("opencl-c", _opencl(design), launch, design.features)
+    return design, variables
+
+
+def _translated(design: _Design, wgsl: bool) -> str:
+    text = kernel_notation.with_division(design.statements, integers=design.integers, wgsl=wgsl)
+    return text if wgsl else kernel_notation.as_opencl(text, floats=not design.integers)
 
 
 def _type(dtype: str) -> _Type:
@@ -162,10 +232,7 @@ def _wgsl(design: _Design) -> str:
         lines.append(
             f"@group(0) @binding({slot}) var<storage, {access}> {binding.name}: array<{element}>;"
         )
-    statements = kernel_notation.with_division(
-        design.statements, integers=design.integers, wgsl=True
-    )
-    shared, statements = kernel_notation.split_workgroup_variables(statements)
+    shared, statements = kernel_notation.split_workgroup_variables(_translated(design, wgsl=True))
     builtins = [
         "@builtin(workgroup_id) group: vec3u",
         "@builtin(num_workgroups) groups: vec3u",
@@ -192,10 +259,6 @@ def _opencl(design: _Design) -> str:
         f"__global {'' if each.written else 'const '}{_TYPES[each.dtype].opencl} *{each.name}"
         for each in [*design.bindings, _PARAMETERS]
     ]
-    statements = kernel_notation.with_division(
-        design.statements, integers=design.integers, wgsl=False
-    )
-    statements = kernel_notation.as_opencl(statements, floats=not design.integers)
     group = "(get_group_id(1) * get_num_groups(0) + get_group_id(0))"
     return "\n".join(
         [
@@ -203,7 +266,7 @@ def _opencl(design: _Design) -> str:
             f"__kernel void run({', '.join(buffers)}) {{",
             *(f"    typedef {kind.opencl} {name};" for name, kind in _aliases(design).items()),
             "    int lane = get_local_id(0);",
-            _body(design, statements, "int", group),
+            _body(design, _translated(design, wgsl=False), "int", group),
             "}\n",
         ]
     )

@@ -63,6 +63,7 @@ class Fallback(Struct):
     name: str
     # It ran on this device and met the case's reference.
     verified: bool
+    # The whole program that ran.
     code: str = ""
     variables: dict[str, str] = {}
     seconds: float | None = None
@@ -72,6 +73,8 @@ class Fallback(Struct):
     precision: str | None = None
     # Why it is not verified.
     detail: str = ""
+    # For a rewritten kernel: its statements over plain names, to paste into another.
+    snippet: str = ""
 
 
 class Result(Struct, omit_defaults=True):

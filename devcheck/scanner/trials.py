@@ -108,6 +108,7 @@ def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None)
         code=candidate.job.program.source,
         variables=dict(candidate.variables),
         precision=candidate.precision,
+        snippet=candidate.snippet,
     )
     reply, failure = outcome.reply, outcome.failure
     if reply is None or (failure is not None and not failure.from_outside):

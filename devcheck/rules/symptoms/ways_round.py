@@ -11,25 +11,29 @@ _ADVICE = {
     "clone": "Copy the operands first",
     "chunks": "Run it in chunks",
     "cpu": "Run it on the CPU and copy the result back",
+    "two axes": "Spread the workgroups over two axes of the launch",
+    "clamp first": "Clamp the argument first",
+    "without fma": "Multiply and add without fma",
+    "share the turns among a workgroup": "Share the loop's turns among a workgroup",
 }
 
 
 def verified_fixes(failing: Sequence[Result], most: int, *, named: bool = False) -> list[Fix]:
-    """Those that mend the most cases, and among those the best first."""
+    """Those that fix the most cases, and among those the best first."""
     tried = [result for result in failing if result.fallbacks]
     worked = [(result, each) for result in tried for each in result.fallbacks if each.verified]
-    mended = Counter(fallback.name for _, fallback in worked)
+    fixed = Counter(fallback.name for _, fallback in worked)
     fixes = []
-    for name, number in mended.most_common(most):
+    for name, number in fixed.most_common(most):
         result, fallback = next(pair for pair in worked if pair[1].name == name)
         lead = f"{result.probe}: " if named else ""
         reach = (
-            "" if number == len(tried) else f" It mends {number} of the {len(tried)} cases tried."
+            "" if number == len(tried) else f" It fixes {number} of the {len(tried)} cases tried."
         )
         summary = f"{lead}{_advice(fallback)}{_cost(fallback)}.{reach}"
         # A whole shader is too long for a first screen; the result has it.
         is_python = result.replay is None or result.replay.program.language == "python"
-        code = fallback.code if is_python else _changed_lines(result, fallback)
+        code = fallback.code if is_python else fallback.snippet
         if fallback.variables:
             fixes.append(Fix(summary, variables=dict(fallback.variables), verified=True))
         else:
@@ -52,9 +56,3 @@ def _cost(fallback: Fallback) -> str:
     if fallback.precision:
         costs.append(f"only {fallback.precision}'s precision")
     return f" ({'; '.join(costs)})" if costs else ""
-
-
-def _changed_lines(result: Result, fallback: Fallback) -> str:
-    assert result.replay is not None
-    before = set(result.replay.program.source.splitlines())
-    return "\n".join(line.strip() for line in fallback.code.splitlines() if line not in before)
