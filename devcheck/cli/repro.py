@@ -8,7 +8,10 @@ from devcheck.model.errors import BadInputError
 
 def repro(
     report: Annotated[Path, typer.Argument(help="A scan's JSON report.", readable=False)],
-    case: Annotated[str, typer.Argument(help="A failing case, such as repeat:dtype=float16.")],
+    case: Annotated[
+        str | None,
+        typer.Argument(help="A failing case, such as repeat:dtype=float16. Omit to list them."),
+    ] = None,
     device: Annotated[
         str | None,
         typer.Option(metavar="ID", help="Where it failed. Needed if it failed on several devices."),
@@ -27,9 +30,16 @@ def repro(
     from devcheck.privacy import redact
     from devcheck.repro.failing import find_failing
     from devcheck.repro.issue import issue
+    from devcheck.repro.listing import listing
     from devcheck.repro.program import reproducer
 
     writers = {"text": reproducer, "markdown": issue}
     if format not in writers:
         raise BadInputError(f"repro has no --format {format!r}: give text or markdown")
-    print_text(writers[format](find_failing(redact(load_report(report)), case, device)))
+    saved = redact(load_report(report))
+    if case is not None:
+        print_text(writers[format](find_failing(saved, case, device)))
+    elif format == "text":
+        print_text(listing(saved, str(report), device))
+    else:
+        raise BadInputError("an issue is about one case: without --format, repro lists them")

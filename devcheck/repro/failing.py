@@ -20,17 +20,22 @@ class Failing:
     replay: Replay
 
 
-def find_failing(report: Report, case: str, device_id: str | None) -> Failing:
-    """Without `device_id`, the case must have failed on one device only."""
+def results_on(report: Report, device_id: str | None) -> list[Result]:
+    """Those of one device, or of all."""
     if report.kind != "scan":
         raise BadInputError(f"this is not a scan's report: no case ran in this {report.kind}")
-    devices = {device.id: device for device in report.devices}
+    devices = [device.id for device in report.devices]
     if device_id is not None and device_id not in devices:
         raise BadInputError(
             f"the report has no device {device_id!r}{did_you_mean(device_id, devices)}; "
-            f"it has {some(list(devices), 30) or 'none'}"
+            f"it has {some(devices, 30) or 'none'}"
         )
-    results = [r for r in report.results if r.device in devices and device_id in (None, r.device)]
+    return [r for r in report.results if r.device in devices and device_id in (None, r.device)]
+
+
+def find_failing(report: Report, case: str, device_id: str | None) -> Failing:
+    """Without `device_id`, the case must have failed on one device only."""
+    results = results_on(report, device_id)
     failures = [result for result in results if result.case == case and failed(result)]
     if not failures:
         raise BadInputError(_why_none(case, results, device_id))
@@ -44,7 +49,8 @@ def find_failing(report: Report, case: str, device_id: str | None) -> Failing:
             f"the report holds no program for {case} on {result.device} "
             f"({result.status}: {result.detail or 'no detail'})"
         )
-    return Failing(report, devices[result.device], result, result.replay)
+    device = next(each for each in report.devices if each.id == result.device)
+    return Failing(report, device, result, result.replay)
 
 
 def _why_none(case: str, results: list[Result], device_id: str | None) -> str:

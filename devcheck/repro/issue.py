@@ -1,10 +1,8 @@
 """A failing case as a whole issue, in the shape that its tracker asks for."""
 
-import difflib
 from collections.abc import Iterator
 
 from devcheck.model.finding import variable_commands
-from devcheck.model.result import Fallback
 from devcheck.render import summary
 from devcheck.render.escape import markdown_block, markdown_code, shorten
 from devcheck.render.hardware import stack_name
@@ -67,7 +65,7 @@ def _steps(failing: Failing) -> Iterator[str]:
     program = markdown_block(reproducer(failing), "python")
     yield (
         f"This program needs only `{package_needed(failing)}`. "
-        "It exits non-zero while the bug is there, and 0 once it is mended."
+        "It exits non-zero while the bug is there, and 0 once it is fixed."
     )
     if len(program.encode()) <= _LONGEST_PROGRAM:
         yield program
@@ -93,16 +91,10 @@ def _outcome(failing: Failing) -> Iterator[str]:
     yield quote("\n".join([*summary.result_evidence(result), stderr]))
     if fallback := next((each for each in result.fallbacks if each.verified), None):
         yield prose(f"Workaround: {summary.fallback_label(fallback)}.")
-        yield quote("\n".join([*variable_commands(fallback.variables), _change(failing, fallback)]))
-
-
-def _change(failing: Failing, fallback: Fallback) -> str:
-    """A kernel's fallback is a whole kernel, which differs from the failing one in a few lines."""
-    program = failing.replay.program
-    if program.language == "python" or not fallback.code:
-        return fallback.code
-    lines = difflib.unified_diff(program.source.splitlines(), fallback.code.splitlines(), n=0)
-    return "\n".join(line for line in lines if not line.startswith(("---", "+++", "@@")))
+        # A kernel's `code` is a whole program, most of it like the one above.
+        code = fallback.code if failing.device.runtime == "torch" else fallback.snippet
+        if lines := list(filter(None, [*variable_commands(fallback.variables), code])):
+            yield quote("\n".join(lines))
 
 
 def _environment(failing: Failing) -> Iterator[str]:

@@ -2,8 +2,9 @@
 
 import math
 import re
-import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterator
+
+import numpy as np
 
 from devcheck.render.escape import visible, without_ci_commands
 
@@ -11,7 +12,8 @@ Number = bool | int | float | complex
 
 WIDTH = 100
 # Enough digits to give the same value again in that dtype.
-_DIGITS = {"bfloat16": 4, "float16": 5, "float32": 9, "complex64": 9}
+_DIGITS = {"bfloat16": 4, "float16": 5}
+_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|#.*|//.*|[\w.]+|.')
 
 
 def string(text: str) -> str:
@@ -34,6 +36,8 @@ def number(value: Number, dtype: str = "") -> str:
         return repr(value)
     if not math.isfinite(value):
         return f'float("{value}")'
+    if dtype in ("float32", "complex64"):
+        return repr(float(str(np.float32(value))))
     return repr(float(f"{value:.{_DIGITS.get(dtype, 17)}g}"))
 
 
@@ -46,13 +50,24 @@ def parse_number(text: str) -> Number:
     return complex(text) if "j" in text else float(text)
 
 
-def listing(items: Iterable[str], indent: int) -> str:
-    """A list of literals that hold no string with a space, wrapped between its items."""
-    margin = " " * (indent + 4)
-    text = ", ".join(item.replace(" ", "\0") for item in items)
-    if len(text) > WIDTH - indent - 20:
-        lines = textwrap.wrap(
-            text, WIDTH - len(margin), break_long_words=False, break_on_hyphens=False
-        )
-        text = "".join(f"\n{margin}{line}" for line in lines) + ",\n" + " " * indent
-    return "[" + text.replace("\0", " ") + "]"
+def wrapped(code: str, *, anywhere: bool = False) -> str:
+    """Each line broken to fit: Python inside its brackets, and a kernel `anywhere`."""
+    lines = code.split("\n")
+    return "\n".join("\n".join(_pieces(n, anywhere)) if len(n) > WIDTH else n for n in lines)
+
+
+def _pieces(line: str, anywhere: bool) -> Iterator[str]:
+    margin, depth, start = "", 0, 0
+    # Where the piece may end, each with how deep in brackets that is.
+    gaps: list[tuple[int, int]] = []
+    for token in _TOKEN.finditer(line):
+        while gaps and len(margin) + token.end() - start > WIDTH:
+            # The shallowest gap keeps an argument whole, unless it leaves the piece half empty.
+            _, end = min((deep if at - start > WIDTH // 2 else math.inf, -at) for at, deep in gaps)
+            yield margin + line[start:-end]
+            margin, start = " " * (len(line) - len(line.lstrip()) + 4), 1 - end
+            gaps = [gap for gap in gaps if gap[0] >= start]
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        if token[0] == " " and (depth or anywhere):
+            gaps.append((token.start(), 2 * depth + (line[token.start() - 1] not in ",;=")))
+    yield margin + line[start:]

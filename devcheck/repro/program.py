@@ -1,6 +1,6 @@
-"""A failing case as a program that needs only its runtime. The templates mirror the workers."""
+"""A failing case as a program that holds only what it takes to fail in the same way."""
 
-import ast
+import cmath
 import functools
 import inspect
 import math
@@ -9,43 +9,87 @@ import shlex
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import jinja2
 import numpy as np
+from msgspec.structs import replace
 
-from devcheck.catalogue import dtypes, inputs
+from devcheck.catalogue import dtypes, inputs, layouts
+from devcheck.catalogue.torch_source import mentions
 from devcheck.model.case import Operand
 from devcheck.model.errors import BadInputError
 from devcheck.model.result import ExpectedOutput, Sample
-from devcheck.render.escape import one_line, shorten, visible, without_ci_commands
-from devcheck.repro import literals
+from devcheck.render.escape import one_line, visible, without_ci_commands
+from devcheck.repro import literals, recipes
 from devcheck.repro.failing import Failing
-from devcheck.repro.values import Expression, values_expression
-from devcheck.repro.wording import package_needed, title
+from devcheck.repro.torch_call import torch_call
+from devcheck.repro.values import stored_shape, values_expression
+from devcheck.repro.wording import title
 
 _LANGUAGE_OF_RUNTIME = {"torch": "python", "wgpu": "wgsl", "opencl": "opencl-c"}
+_IMPORTS_OF_RUNTIME = {
+    "torch": ["import torch"],
+    "wgpu": ["import wgpu", "from wgpu.backends.wgpu_native.extras import set_instance_extras"],
+    "opencl": ["import pyopencl as cl"],
+}
+_STANDARD_MODULES = (
+    "faulthandler",
+    "hashlib",
+    "itertools",
+    "math",
+    "struct",
+    "subprocess",
+    "sys",
+    "warnings",
+)
 _TORCH_DTYPES = {name: f"torch.{name}" for name in (*dtypes.ALL, "uint16", "uint32", "uint64")}
 # A kernel's buffers are packed by `struct`, whose "H" holds the bits of a bfloat16.
 _STRUCT_CODES = {
-    "float16": '"e"',
-    "bfloat16": '"H"',
-    "float32": '"f"',
-    "float64": '"d"',
-    "int32": '"i"',
-    "uint32": '"I"',
-    "int64": '"q"',
+    "float16": "e",
+    "bfloat16": "H",
+    "float32": "f",
+    "float64": "d",
+    "int32": "i",
+    "uint32": "I",
+    "int64": "q",
 }
+# The scan turns these off, and its bounds count on that. Each is for the dtypes that it names.
+_PRECISION_SETTINGS = {
+    "float32|complex64": "torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32",
+    "float16": "torch.backends.cuda.matmul.allow_fp16_reduced_precision_reduction",
+    "bfloat16": "torch.backends.cuda.matmul.allow_bf16_reduced_precision_reduction",
+}
+# Those settings also choose among cuBLAS's and cuDNN's kernels, of which only one may crash.
+_LIBRARY_CALL = re.compile("conv|rnn|lstm|gru|mm|matmul|linear|einsum|attention|@", re.IGNORECASE)
 _DEFAULT_SECONDS = 60.0
-_FIRST_SAMPLES = 6
-_SAMPLE_STEP = 5
+_FIRST_SAMPLES = 4
+_SAMPLE_STEP = 8
+
+_Checks = Literal["values", "shapes", "buffer", None]
 
 
 @dataclass(frozen=True)
 class _Operand:
     described: Operand
+    # With one slice for a dimension of stride 0.
+    stored: Operand
     dtype: str
+    # Of its buffer.
     length: int
-    values: Expression
+    # Expressions: the stored elements, and the whole buffer where they lie in it in their order.
+    values: str
+    buffer: str | None
+    # It fills its buffer, with the usual strides.
+    is_plain: bool
+
+
+@dataclass(frozen=True)
+class _Answer:
+    index: tuple[int, ...]
+    value: literals.Number
+    allowed: float
+    is_finite: bool
 
 
 def reproducer(failing: Failing) -> str:
@@ -56,87 +100,164 @@ def reproducer(failing: Failing) -> str:
         raise BadInputError("the case's source hides control characters or CI commands")
     try:
         with np.errstate(all="ignore"):
-            return _template(runtime).render(_context(failing))
+            return _program(failing)
     except (ValueError, ArithmeticError, IndexError, TypeError, SyntaxError) as error:
         raise BadInputError(f"the report's copy of the case cannot be used: {error}") from None
 
 
 @functools.cache
-def _template(runtime: str) -> jinja2.Template:
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
+        auto_reload=False,
     )
     environment.filters.update(
         string=literals.string,
         long_string=literals.long_string,
-        samples=_samples,
-        with_torch=_with_torch,
+        number=literals.number,
+        wrapped=literals.wrapped,
+        layout=lambda o: f"{o.shape}, {o.strides}, {o.offset}",
+        as_strided=lambda o: (
+            f".as_strided({o.shape}, {o.strides}{f', {o.offset}' * bool(o.offset)})"
+        ),
+        view=lambda shape: "" if len(shape) == 1 else f".view{shape or '(())'}",
+        place=_place,
+        slots_used=_slots_used,
     )
-    return environment.get_template(f"{runtime}.py.jinja")
+    return environment
 
 
-def _context(failing: Failing) -> dict[str, object]:
+def _program(failing: Failing) -> str:
     device, result, replay = failing.device, failing.result, failing.replay
-    if device.runtime != "torch" and replay.program.launch is None:
-        raise ValueError("its kernel has no launch")
-    spellings = _TORCH_DTYPES if device.runtime == "torch" else _STRUCT_CODES
-    operands = [_operand(each, replay.case.seed, spellings) for each in replay.case.operands]
-    recipes = dict.fromkeys(call for each in operands for call in each.values.calls)
+    checks, position = _what_to_check(failing)
+    phase = result.failure.phase if result.failure and not checks else None
+    # A limit is seen while building, but is met only by the launch.
+    only_builds = phase == "build" and "limit" not in result.detail
+    operands = [_operand(failing, each, checks) for each in replay.case.operands if not only_builds]
     model = (device.kind, device.name, device.driver)
     twins = [d.id for d in failing.report.devices if (d.kind, d.name, d.driver) == model]
-    return {
-        "docstring": _docstring(failing),
-        "device": device,
-        "ordinal": int(device.id.partition(":")[2] or 0),
-        "twin": twins.index(device.id),
-        "status": result.status,
-        "exits_quietly": result.failure is not None and result.failure.exit_code == 0,
-        "seconds": _deadline(failing),
-        "program": replay.program,
-        "takes_device": device.runtime == "torch" and _takes_device(replay.program.source),
-        # The other faults need no look at the buffers, which makes for a shorter program.
-        "checks_buffers": result.status == "wrong" and result.mismatch is None,
-        "operands": operands,
-        "dtypes": {each.dtype for each in replay.case.operands},
-        "recipes": [inspect.getsource(recipe).rstrip() for recipe in recipes],
-        "expected": replay.expected,
-        "guard": inputs.GUARD,
-    }
+    call, imports = None, _IMPORTS_OF_RUNTIME[device.runtime]
+    if device.runtime == "torch":
+        call = torch_call(replay.program.source, [each.name for each in replay.case.operands])
+        # torch 2.0 does not import its mps by itself.
+        imports = [*imports, *["import torch.mps"] * (device.kind == "mps"), *call.imports]
+    main = (
+        _templates()
+        .get_template(f"{device.runtime}.py.jinja")
+        .render(
+            device=device,
+            ordinal=int(device.id.partition(":")[2] or 0),
+            twin=twins.index(device.id),
+            status=result.status,
+            phase=phase,
+            seconds=_deadline(failing),
+            precision_settings=_precision_settings(failing, checks),
+            program=replay.program,
+            call=call,
+            operands=operands,
+            guard=inputs.GUARD,
+            checks=checks,
+            position=position,
+            expected=replay.expected,
+            samples=_answers(replay.expected[result.mismatch.output]) if result.mismatch else [],
+        )
+    )
+    called = _recipes_called(" ".join(each.values for each in operands))
+    exits_quietly = result.failure is not None and result.failure.exit_code == 0
+    code = _without_strings(" ".join([main, *called, *["subprocess. sys."] * exits_quietly]))
+    standard = [f"import {name}" for name in _STANDARD_MODULES if f"{name}." in code]
+    return (
+        _templates()
+        .get_template("base.py.jinja")
+        .render(
+            docstring=_docstring(failing),
+            imports=dict.fromkeys([*standard, *imports]),
+            exits_quietly=exits_quietly,
+            recipes=called,
+            main=main.strip("\n"),
+        )
+    )
 
 
-def _with_torch(source: str) -> str:
-    source = source.strip()
-    if "import torch" in source.splitlines():
-        return source
-    return ("import torch\n" if source.startswith("import ") else "import torch\n\n\n") + source
+def _what_to_check(failing: Failing) -> tuple[_Checks, int]:
+    """With the position of a torch case's wrong output, or else of the operand to look at."""
+    result, program, operands = failing.result, failing.replay.program, failing.replay.case.operands
+    outputs = [position for position, each in enumerate(operands) if each.written]
+    is_kernel = program.language != "python"
+    if is_kernel and program.launch is None:
+        raise ValueError("its kernel has no launch")
+    if result.status != "wrong":
+        return None, outputs[0] if is_kernel else 0
+    if mismatch := result.mismatch:
+        return "values", outputs[mismatch.output] if is_kernel else mismatch.output
+    # These are the words of `catalogue.judge.stray_write`.
+    if re.match("wrote outside the operand |changed its input ", result.detail):
+        return "buffer", [each.name for each in operands].index(result.detail.split(" ")[-1])
+    if is_kernel:
+        raise ValueError("it does not say what was wrong")
+    return "shapes", 0
 
 
-def _takes_device(source: str) -> bool:
-    for node in ast.parse(source).body:
-        if isinstance(node, ast.FunctionDef) and node.name == "run":
-            return any(each.arg == "device" for each in (*node.args.args, *node.args.kwonlyargs))
-    raise ValueError("its source defines no function run")
-
-
-def _operand(operand: Operand, seed: int, spellings: dict[str, str]) -> _Operand:
+def _operand(failing: Failing, operand: Operand, checks: _Checks) -> _Operand:
+    spellings = _TORCH_DTYPES if failing.device.runtime == "torch" else _STRUCT_CODES
     if operand.dtype not in spellings:
         raise ValueError(f"it has an unknown dtype, {operand.dtype!r}")
     if min((operand.offset, *operand.shape, *operand.strides)) < 0:
         raise ValueError("it has a negative size, stride or offset")
-    length = inputs.buffer_length(operand)
-    return _Operand(operand, spellings[operand.dtype], length, values_expression(operand, seed))
+    values = values_expression(operand, failing.replay.case.seed)
+    stored = replace(operand, shape=stored_shape(operand))
+    count, length = math.prod(stored.shape), inputs.buffer_length(operand)
+    is_usual = not operand.offset and operand.strides == layouts.contiguous_strides(operand.shape)
+    # Wrong values may come of a stray read. So may any failure where strides may be ignored.
+    is_plain = is_usual and checks not in ("values", "buffer") and spellings is _TORCH_DTYPES
+    guards = f"[{inputs.GUARD}]"
+    buffer: str | None = None
+    if is_plain:
+        buffer = values
+    elif not count or (operand.domain.values == (inputs.GUARD,) and not operand.domain.tail):
+        buffer = f"{guards} * {length}"
+    elif layouts.is_contiguous(stored.shape, stored.strides):
+        before = f"{guards} * {operand.offset} + " * bool(operand.offset)
+        buffer = f"{before}{values} + {guards} * {length - operand.offset - count}"
+    return _Operand(operand, stored, spellings[operand.dtype], length, values, buffer, is_plain)
 
 
-def _samples(output: ExpectedOutput) -> str:
+def _without_strings(code: str) -> str:
+    return re.sub(r'"(?:\\.|[^"\\\n])*"', "", code)
+
+
+def _recipes_called(code: str) -> list[str]:
+    """The source of each, and of those that they call in turn."""
+    sources = _recipe_sources()
+    called = [name for name in sources if mentions(_without_strings(code), name)]
+    inner = " ".join(sources[name] for name in called)
+    return [source for name, source in sources.items() if f"{name}(" in inner]
+
+
+@functools.cache
+def _recipe_sources() -> dict[str, str]:
+    functions = {name: each for name, each in vars(recipes).items() if inspect.isfunction(each)}
+    return {name: inspect.getsource(each).rstrip() for name, each in functions.items()}
+
+
+def _precision_settings(failing: Failing, checks: _Checks) -> list[str]:
+    source = failing.replay.program.source
+    if checks != "values" and not _LIBRARY_CALL.search(source):
+        return []
+    text = " ".join([source, *(each.dtype for each in failing.replay.case.operands)])
+    return [each for of, each in _PRECISION_SETTINGS.items() if re.search(rf"\b({of})\b", text)]
+
+
+def _answers(output: ExpectedOutput) -> list[_Answer]:
     """The worst elements come first in a report; a few of the others stand for the rest."""
     chosen = [*output.samples[:_FIRST_SAMPLES], *output.samples[_FIRST_SAMPLES:][::-_SAMPLE_STEP]]
-    return literals.listing((_sample(sample, output) for sample in chosen), indent=4)
+    return [_answer(sample, output) for sample in chosen]
 
 
-def _sample(sample: Sample, output: ExpectedOutput) -> str:
+def _answer(sample: Sample, output: ExpectedOutput) -> _Answer:
     index = tuple(map(int, np.unravel_index(sample.index, output.shape)))
     value = literals.parse_number(sample.value)
     bound = sample.bound
@@ -146,7 +267,20 @@ def _sample(sample: Sample, output: ExpectedOutput) -> str:
         bound = max(bound, abs(stored - value))
     # Rounded up, so that the program is never stricter than the scan.
     allowed = float(f"{bound * 1.001:.4g}") if math.isfinite(bound) and bound else bound or 0
-    return f"({index}, {literals.number(value)}, {literals.number(allowed)})"
+    return _Answer(index, value, allowed, cmath.isfinite(value))
+
+
+def _place(operand: Operand) -> str:
+    """Where the element at `index` lies in the buffer."""
+    terms = [f"index[{dim}] * {step}" for dim, step in enumerate(operand.strides)]
+    return " + ".join([*[str(operand.offset)] * bool(operand.offset or not terms), *terms])
+
+
+def _slots_used(wgsl: str) -> list[int]:
+    """The layout that wgpu works out from a shader lacks the bindings that it does not use."""
+    bindings = re.findall(r"@binding\((\d+)\) var<storage, \w+> (\w+):", wgsl)
+    code = re.sub("//.*", "", wgsl)
+    return [int(slot) for slot, name in bindings if re.search(rf"\b{name}\[", code)]
 
 
 def _deadline(failing: Failing) -> float:
@@ -157,16 +291,13 @@ def _deadline(failing: Failing) -> float:
 
 
 def _docstring(failing: Failing) -> str:
-    result = failing.result
-    paragraphs = [
+    sentences = [
         f"{title(failing)}.",
-        f"Case {result.case} on {result.device}: {shorten(result.detail or result.status, 300)}",
-        "It did not fail every time, so try it often." * result.intermittent,
+        "It did not fail every time, so try it often." * failing.result.intermittent,
         _isolation_advice(failing),
-        f"Needs only {package_needed(failing)}. Exits 0 once this is mended. Made by devcheck.",
     ]
-    wrapped = (textwrap.fill(one_line(text), literals.WIDTH - 3) for text in paragraphs if text)
-    return "\n\n".join(wrapped) + "\n"
+    lines = (textwrap.fill(one_line(text), literals.WIDTH - 6) for text in sentences if text)
+    return "\n".join(lines)
 
 
 def _isolation_advice(failing: Failing) -> str:

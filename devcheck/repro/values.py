@@ -1,4 +1,4 @@
-"""An operand's values as a short expression. The program repeats the list to fill the shape."""
+"""An operand's values as a short expression, which gives a list."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -13,43 +13,43 @@ from devcheck.model.case import Domain, Operand
 from devcheck.model.result import Mismatch, Replay
 from devcheck.repro import literals, recipes
 
-# Up to here, plain numbers are shorter than a recipe, and easier to follow.
-_MOST_LISTED = 64
+# In characters. Up to here, plain numbers take no more lines than a recipe, and are plainer.
+_LONGEST_LIST = 2 * literals.WIDTH
+# The kinds whose values do not repeat.
+_SPACED = ("distinct", "ascending")
 _MOST_GENERATED = 2**26
 _MOST_LOOKED_UP = 2**20
-_INDENT = 4
-# For an inexact dtype, by the domain's kind and whether the dtype is complex.
-_DRAWS: dict[tuple[str, bool], Callable[[float, float, int, str], Sequence[complex]]] = {
-    ("uniform", False): recipes.uniform,
-    ("uniform", True): recipes.complexes,
-    ("magnitude", False): recipes.magnitudes,
-}
 
 
 @dataclass(frozen=True)
-class Expression:
+class _Recipe:
     text: str
-    # The functions of `recipes` that it calls.
-    calls: tuple[Callable[..., object], ...] = ()
+    # The first values that it gives, which the rest repeat.
+    values: Array
 
 
-def values_expression(operand: Operand, seed: int) -> Expression:
-    """Row-major, with one slice for a dimension of stride 0."""
-    dims = list(zip(operand.shape, operand.strides, strict=True))
-    stored = tuple(min(size, 1) if stride == 0 else size for size, stride in dims)
-    count, key = math.prod(stored), f"{seed}/{operand.name}"
-    domain, dtype = operand.domain, operand.dtype
-    if count and _may_overlap(stored, operand.strides):
-        return _listed(_as_stored(replace(operand, shape=stored), seed), dtype)
-    if domain.kind == "positive-definite" or (count <= _MOST_LISTED and domain.kind != "values"):
-        return _listed(_generate(domain, dtype, stored, key), dtype)
-    period = min(count, _period(domain) or count)
-    body = _body(replace(domain, tail=()), dtype, period, key)
-    if not (domain.tail and count):
-        return body
-    tail = _generate(Domain("values", values=domain.tail), dtype, (len(domain.tail),), key)[-count:]
-    repeated = f"({body.text} * {-(-count // period)})[:{count - tail.size}]"
-    return Expression(f"{repeated} + {_listed(tail, dtype).text}", body.calls)
+def stored_shape(operand: Operand) -> tuple[int, ...]:
+    """With one slice for a dimension of stride 0."""
+    dims = zip(operand.shape, operand.strides, strict=True)
+    return tuple(min(size, 1) if stride == 0 else size for size, stride in dims)
+
+
+def values_expression(operand: Operand, seed: int) -> str:
+    """The elements of its stored shape, in row-major order. It may call `recipes`."""
+    shape, domain, dtype = stored_shape(operand), operand.domain, operand.dtype
+    count, key = math.prod(shape), f"{seed}/{operand.name}"
+    if not count or domain.kind == "positive-definite" or _may_overlap(shape, operand.strides):
+        return _listed(_as_stored(replace(operand, shape=shape), seed), dtype)
+    body = replace(domain, tail=())
+    if not domain.tail:
+        return _body(body, dtype, count, key)
+    ending = Domain("values", values=domain.tail[-count:])
+    tail, rest = _body(ending, dtype, len(ending.values), key), count - len(ending.values)
+    if not rest:
+        return tail
+    if domain.kind in _SPACED:
+        return f"{_body(body, dtype, count, key)}[:{rest}] + {tail}"
+    return f"{_body(body, dtype, rest, key)} + {tail}"
 
 
 def inputs_at(replay: Replay, mismatch: Mismatch) -> str:
@@ -69,12 +69,6 @@ def inputs_at(replay: Replay, mismatch: Mismatch) -> str:
             value = literals.number(values[tuple(index)].item(), operand.dtype)
             words.append(f"{operand.name} = {value}")
     return ", ".join(words)
-
-
-def _period(domain: Domain) -> int | None:
-    if domain.kind in ("distinct", "ascending"):
-        return None
-    return len(domain.values) if domain.kind == "values" else domains.POOL
 
 
 def _may_overlap(shape: Sequence[int], strides: Sequence[int]) -> bool:
@@ -103,48 +97,97 @@ def _check_size(count: int) -> None:
         raise ValueError(f"an operand has more than {_MOST_GENERATED:,} different values")
 
 
-def _listed(values: Array, dtype: str) -> Expression:
-    numbers = dtypes.widen(values, dtype).reshape(-1).tolist()
-    return Expression(literals.listing((literals.number(n, dtype) for n in numbers), _INDENT))
+def _numbers(values: Array, dtype: str) -> list[str]:
+    return [literals.number(n, dtype) for n in dtypes.widen(values, dtype).reshape(-1).tolist()]
 
 
-def _body(domain: Domain, dtype: str, count: int, key: str) -> Expression:
-    wanted = _generate(domain, dtype, (count,), key)
-    if count > _MOST_LISTED and (recipe := _recipe(domain, dtype, count, key)):
-        expression, values = recipe
-        if _round_to(values, wanted, dtype):
-            return expression
-    return _listed(wanted, dtype)
+def _listed(values: Array, dtype: str) -> str:
+    return f"[{', '.join(_numbers(values, dtype))}]"
 
 
-def _recipe(
-    domain: Domain, dtype: str, count: int, key: str
-) -> tuple[Expression, Sequence[complex]] | None:
-    least, most = dtypes.value_range(dtype)
-    low, high = max(domain.low, least), min(domain.high, most)
-    inexact, name = dtypes.is_inexact(dtype), literals.string(key)
-    ends = f"{literals.number(low)}, {literals.number(high)}"
-    if draw := _DRAWS.get((domain.kind, dtype in dtypes.COMPLEX)) if inexact else None:
-        calls = (recipes.draws, recipes.uniform, draw)
-        call = Expression(f"{draw.__name__}({ends}, {count}, {name})", calls)
-        return call, draw(low, high, count, key)
-    if domain.kind in ("uniform", "whole") and math.ceil(low) <= high:
-        low, high = math.ceil(low), math.floor(high)
-        call = Expression(f"whole({low}, {high}, {count}, {name})", (recipes.draws, recipes.whole))
-        return call, recipes.whole(low, high, count, key)
-    if domain.kind not in ("ascending", "distinct"):
+def _body(domain: Domain, dtype: str, count: int, key: str) -> str:
+    pool = len(domain.values) if domain.kind == "values" else domains.POOL
+    period = count if domain.kind in _SPACED else min(count, pool)
+    times, rest = divmod(count, period)
+    wanted = _generate(domain, dtype, (period,), key)
+    # No number is shorter than three characters, with its comma.
+    listed = _listed(wanted[: _LONGEST_LIST // 3 + 1], dtype)
+    if len(listed) > _LONGEST_LIST and domain.kind != "values":
+        recipe = _spaced if domain.kind in _SPACED else _drawn
+        return _corrected(recipe(domain, dtype, count, key), wanted, dtype)
+    if len(listed) > _LONGEST_LIST:
+        series = _geometric(domain.values[:period]) if dtypes.is_inexact(dtype) else None
+        listed = _listed(wanted, dtype)
+        listed = min(listed, _corrected(series, wanted, dtype), key=len) if series else listed
+    if rest:
+        return f"({listed} * {times + 1})[:{count}]"
+    return f"{listed} * {times}" if times > 1 else listed
+
+
+def _geometric(listed: Sequence[float | str]) -> _Recipe | None:
+    """The series between the ends of a list, which many long lists are, perhaps rounded."""
+    numbers = np.array(listed, np.float64)
+    if not np.all((numbers > 0) & (numbers < 1e308)):
         return None
-    text = f"spaced({ends}, {count}, rounded={not inexact})"
-    values = recipes.spaced(low, high, count, not inexact)
-    if domain.kind == "ascending":
-        return Expression(text, (recipes.spaced,)), values
-    shuffling = (recipes.draws, recipes.spaced, recipes.shuffled)
-    return Expression(f"shuffled({text}, {name})", shuffling), recipes.shuffled(values, key)
+    start = math.log10(numbers[0])
+    step = (math.log10(numbers[-1]) - start) / (numbers.size - 1)
+    term, values = (
+        f"10 ** ({start} + i * {step})",
+        [10 ** (start + i * step) for i in range(numbers.size)],
+    )
+    for digits in [d for d in range(7) if np.array_equal(numbers.round(d), numbers)][:1]:
+        term, values = f"round({term}, {digits})", [round(value, digits) for value in values]
+    return _Recipe(f"[{term} for i in range({numbers.size})]", np.array(values))
 
 
-def _round_to(values: Sequence[complex], wanted: Array, dtype: str) -> bool:
-    """Whether they give `wanted`, also for a runtime that reaches a half type by float32."""
-    routes = [np.array(values)]
+def _spaced(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:
+    low, high = _ends(domain, dtype)
+    text = f"spaced({literals.number(low)}, {literals.number(high)}, {count})"
+    values = recipes.spaced(low, high, count)
+    if domain.kind == "distinct":
+        text, values = f"shuffled({text}, {literals.string(key)})", recipes.shuffled(values, key)
+    if dtypes.is_inexact(dtype):
+        return _Recipe(text, np.array(values))
+    return _Recipe(f"[round(v) for v in {text}]", np.rint(values))
+
+
+def _drawn(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:
+    if dtype in dtypes.COMPLEX:
+        keys = (key, f"{key}/imaginary")
+        real, imaginary = (_drawn(domain, dtypes.real_part(dtype), count, each) for each in keys)
+        text = f"list(map(complex, {real.text}, {imaginary.text}))"
+        return _Recipe(text, real.values + 1j * imaginary.values)
+    low, high = _ends(domain, dtype)
+    draw: Callable[..., Sequence[float]] = recipes.uniform
+    if domain.kind == "magnitude":
+        draw = recipes.magnitudes
+    elif domain.kind == "whole" or not dtypes.is_inexact(dtype):
+        draw, low, high = recipes.integers, math.ceil(low), max(math.ceil(low), math.floor(high))
+    ends = f"{literals.number(low)}, {literals.number(high)}"
+    text = f"{draw.__name__}({ends}, {count}, {literals.string(key)})"
+    values = np.array(draw(low, high, min(count, domains.POOL), key))
+    if domain.kind != "magnitude" or dtypes.is_inexact(dtype):
+        return _Recipe(text, values)
+    sizes = np.ceil(np.abs(values))
+    if dtypes.value_range(dtype)[0] == 0:
+        return _Recipe(f"[math.ceil(abs(v)) for v in {text}]", sizes)
+    text = f"[math.ceil(v) if v > 0 else math.floor(v) for v in {text}]"
+    return _Recipe(text, np.copysign(sizes, values))
+
+
+def _ends(domain: Domain, dtype: str) -> tuple[float, float]:
+    least, most = dtypes.value_range(dtype)
+    return min(max(domain.low, least), most), min(max(domain.high, least), most)
+
+
+def _corrected(recipe: _Recipe, wanted: Array, dtype: str) -> str:
+    """NumPy's exp is not always math's, and torch rounds to a half type by way of float32."""
+    routes = [recipe.values]
     if dtype in dtypes.HALVES:
         routes.append(dtypes.narrow(routes[0], "float32"))
-    return all(dtypes.narrow(route, dtype).tobytes() == wanted.tobytes() for route in routes)
+    differing = np.flatnonzero(np.any([dtypes.narrow(r, dtype) != wanted for r in routes], axis=0))
+    if not differing.size:
+        return recipe.text
+    pairs = zip(differing.tolist(), _numbers(wanted[differing], dtype), strict=True)
+    exact = ", ".join(f"{index}:{number}" for index, number in pairs)
+    return f"[{{{exact}}}.get(i % {wanted.size}, v) for i, v in enumerate({recipe.text})]"

@@ -62,12 +62,14 @@ def test_the_vulkan_remainder_bug_as_an_issue_whose_program_shows_it(saved, tmp_
     assert device.name in done.stdout
     assert f"at {mismatch.index}: expected {mismatch.expected}, got {mismatch.got}" in done.stderr
     assert "github.com/gfx-rs/wgpu" in issue and device.driver in issue
+    assert "x - y * (x / y)" in issue
     assert len(issue) < 65_536
 
 
 def test_a_refusal_of_cuda_is_reproduced(saved, tmp_path):
     refused = results(saved, card(saved, "cuda"), "matmul", "unsupported")[0]
     program = devcheck("repro", saved, refused.case, "--device", refused.device, check=True).stdout
+    assert len(program.splitlines()) <= 20
     done = run(program, tmp_path)
     assert done.returncode == 1 and "not implemented" in done.stderr
 
@@ -79,4 +81,4 @@ def test_a_sound_case_exits_with_zero_on_the_card(saved, kind, tmp_path):
     report.devices, report.results[0].device = [device], device.id
     done = run(reproducer(failing_in(report)), tmp_path)
     assert done.returncode == 0, done.stderr
-    assert (device.id if kind == "cuda" else device.name) in done.stdout
+    assert done.stdout.endswith("OK\n") and (kind == "cuda" or device.name in done.stdout)

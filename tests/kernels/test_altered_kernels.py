@@ -48,6 +48,16 @@ def test_an_ignored_stride_fails_only_where_it_matters(on_pocl):
     ]
 
 
+def test_a_fix_is_an_expression_to_paste_or_else_words(on_pocl):
+    fixes = [fix for finding in on_pocl["findings"] for fix in finding["fixes"]]
+    assert {fix["code"] for fix in fixes if "divide, multiply" in fix["summary"]} == {
+        "x - y * (x / y)"
+    }
+    assert {fix["code"] for fix in fixes if "contiguous" in fix["summary"]} == {""}
+    [result] = results(on_pocl, case="bug.fmod:dtype=int32")
+    assert "__kernel void run(" in result["fallbacks"][0]["code"]
+
+
 def test_one_dropped_element_is_named(on_pocl):
     [result] = results(on_pocl, case="dropped.matmul")
     assert (result["mismatch"]["index"], result["mismatch"]["differing"]) == ([0, 1], 1)

@@ -49,12 +49,14 @@ def test_sixty_probes_pass(report, software, runtime):
     ("case", "rewrite"),
     [("exp:dtype=float64", "Taylor series"), ("long_loop", "share the turns among a workgroup")],
 )
-def test_a_real_fault_is_found_mended_and_reproduced(
+def test_a_real_fault_is_found_fixed_and_reproduced(
     report, faulty_llvmpipe, case, rewrite, tmp_path
 ):
     [result] = results(report, device=faulty_llvmpipe, case=case)
     assert result["status"] == "wrong"
     assert (result["fallbacks"][0]["name"], result["fallbacks"][0]["verified"]) == (rewrite, True)
+    [finding] = [each for each in report["findings"] if case in each["cases"]]
+    assert finding["fixes"][0]["code"] == result["fallbacks"][0]["snippet"] != ""
 
     saved = tmp_path / "report.json"
     saved.write_text(json.dumps(report))

@@ -11,7 +11,7 @@ from devcheck.catalogue.probe import Kernel, Probe, Tensor
 from devcheck.catalogue.tolerance import Tolerance
 from devcheck.model.device import Device, Stack
 from devcheck.model.report import Report
-from devcheck.model.result import Replay, Result
+from devcheck.model.result import Mismatch, Replay, Result
 from devcheck.repro.failing import find_failing
 from devcheck.repro.program import reproducer
 
@@ -43,6 +43,8 @@ def checks(probe, runtime):
 def report_of(check, status="wrong", **fields):
     prepared, device = prepare(check), device_of(check.runtime)
     replay = Replay(prepared.case, prepared.job.program, sample_expected(prepared.expected, None))
+    if status == "wrong" and "detail" not in fields:
+        fields.setdefault("mismatch", Mismatch(0, [0], "1", "2", 1, 1))
     result = Result(device.id, check.probe, check.id, status, replay=replay, **fields)
     return Report(devices=[device], stacks=[Stack(check.runtime, version="1.2")], results=[result])
 

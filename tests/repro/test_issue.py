@@ -25,10 +25,7 @@ def wrong_on(runtime, probe=DOUBLE):
         fallbacks=[Fallback("make it contiguous", True, "x = x.contiguous()")],
     )
     if runtime != "torch":
-        source = report.results[0].replay.program.source
-        report.results[0].fallbacks = [
-            Fallback("subtract", True, source.replace("] + x[", "] - -x["))
-        ]
+        report.results[0].fallbacks = [Fallback("subtract", True, "a shader", snippet="x - -x")]
     report.devices.append(Device("cuda:0", "torch", "NVIDIA H100", False, "cuda"))
     report.facts.system = System("linux", "6.8.0", "x86_64", "Ubuntu 24.04", glibc="2.39")
     report.facts.interpreter = Interpreter("python", "PATH", "3.12.3", True)

@@ -1,5 +1,6 @@
 """Reproducers made from a real scan's report, for each way in which a case can fail."""
 
+import ast
 import sys
 from pathlib import Path
 
@@ -33,10 +34,55 @@ leftover = Probe(
     kernel=Kernel("out[i0] = (x[i0] % 3 + 3) % 3;", dtypes=("int32",)),
 )
 """
+FAULTS = """
+def beyond(x):
+    return x.as_strided([1], [1], x.storage_offset() + x.numel())
+
+def add_fault(op, fault):
+    plant(op)(lambda real, x, *args, **options: fault(real(x, *args, **options), x))
+
+add_fault("sigmoid", lambda y, x: (y.view(-1)[40_001].fill_(0.125), y)[1])
+add_fault("amax", lambda y, x: y.copy_(torch.maximum(y, beyond(x))))
+add_fault("sin", lambda y, x: (beyond(x).zero_(), y)[1])
+add_fault("cos", lambda y, x: x.copy_(y))
+add_fault("exp.out", lambda y, x: (beyond(y).zero_(), y)[1])
+add_fault("floor", lambda y, x: y.double())
+add_fault("ceil", lambda y, x: y[1:])
+add_fault("gelu_backward", lambda y, x: y.mul_(1.01 if y.dtype == torch.float32 else 1))
+add_fault("sqrt", lambda y, x: warnings.warn("It will fall back to run on the CPU.") or y)
+
+@plant("tanh")
+def _(real, x):
+    return real(x.as_strided(x.shape, (x.shape[1], 1)))
+
+@plant("sort.stable")
+def _(real, x, **options):
+    values, indices = real(x, **options)
+    return values, indices.flip(-1)
+
+@plant("gather")
+def _(real, x, dim, index, **options):
+    if (index == x.shape[dim] - 1).any():
+        raise RuntimeError("the last index is out of bounds")
+    return real(x, dim, index, **options)
+"""
+# The status of each, and what its program says.
 TORCH_CASES = {
-    "index.Tensor:dtype=float16": "unsupported",
-    "scatter:dtype=float16": "crash",
-    "layer_norm:layout=transposed": "error",
+    "index.Tensor:dtype=float16": ("unsupported", "not currently implemented"),
+    "scatter:dtype=float16": ("crash", "failed assertion"),
+    "layer_norm:layout=transposed": ("error", "view size is not compatible"),
+    "gather:layout.index=sliced": ("error", "the last index"),
+    "sqrt:layout=offset": ("cpu-fallback", "will fall back"),
+    "sigmoid:size=large": ("wrong", "got 0.125"),
+    "tanh:layout=transposed": ("wrong", "expected"),
+    "sort:dtype=int64": ("wrong", "expected"),
+    "amax:dtype=float16": ("wrong", "got 113"),
+    "sin:dtype=float16": ("wrong", "stray write at [63]"),
+    "cos:dtype=float16": ("wrong", "stray write at [0, 1,"),
+    "exp:form=out": ("wrong", "stray write at [63]"),
+    "floor:dtype=float16": ("wrong", "torch.float64"),
+    "ceil:dtype=float16": ("wrong", "[6, 9]"),
+    "gelu:form=backward": ("wrong", "expected"),
 }
 
 
@@ -47,7 +93,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def stories(folder):
-    return plants.planted(folder / "plants", *plants.STORIES)
+    return plants.planted(folder / "plants", *plants.STORIES, FAULTS)
 
 
 @pytest.fixture(scope="module")
@@ -57,17 +103,17 @@ def saved(folder, stories):
     (folder / "probes" / "leftover.py").write_text(PROBE)
     devcheck("trace", "-o", "app.json", "--", sys.executable, "app.py", cwd=folder, check=True)
     patterns = [*TORCH_CASES, "leftover", "*:*call=*"]
-    options = ["--workload", "app.json", "--probe-dir", "probes", "-o", "report.json"]
+    options = ["--full", "--workload", "app.json", "--probe-dir", "probes", "-o", "report.json"]
     options += [word for pattern in patterns for word in ("--probe", pattern)]
     done = devcheck("scan", *options, env=stories, cwd=folder)
     assert done.returncode == 1, done.stderr
     return folder / "report.json"
 
 
-def test_refusals_crashes_and_a_workloads_cases(saved, stories, tmp_path):
+def test_a_program_fails_with_its_planted_fault_and_passes_without(saved, stories, tmp_path):
     report = load_report(saved)
     failed = {r.case: r for r in report.results if r.device == "cpu" and r.replay}
-    assert {case: failed[case].status for case in TORCH_CASES} == TORCH_CASES
+    assert [failed[case].status for case in TORCH_CASES] == [s for s, _ in TORCH_CASES.values()]
     assert {r.probe for r in failed.values() if r.sites} == {"layer_norm", "index.Tensor"}
     programs = {case: reproducer(find_failing(report, case, "cpu")) for case in failed}
 
@@ -81,7 +127,7 @@ def test_refusals_crashes_and_a_workloads_cases(saved, stories, tmp_path):
         assert outcomes[case][0] == 0, outcomes[case]
         code, log = outcomes[f"{case}, planted"]
         assert code != 0, case
-        assert ("failed assertion" if result.status == "crash" else result.detail[-30:]) in log
+        assert (result.detail[-30:] if result.sites else TORCH_CASES[case][1]) in log, case
 
 
 @pytest.mark.parametrize("runtime", ["wgpu", "opencl"])
@@ -90,8 +136,27 @@ def test_a_wrong_kernel(saved, runtime, tmp_path):
     device = next(each for each in report.devices if each.runtime == runtime and each.software)
     failing = find_failing(report, "leftover", device.id)
     program = reproducer(failing)
-    programs = {"wrong": program, "mended": program.replace("% 3 + 3)", ")")}
+    programs = {"wrong": program, "fixed": program.replace("% 3 + 3)", ")")}
     outcomes = run_each(programs, runtime, tmp_path)
     assert outcomes["wrong"][0] == 1 and "at [1]: expected -1, got 2" in outcomes["wrong"][1]
-    assert outcomes["mended"][0] == 0
+    assert outcomes["fixed"][0] == 0
     assert "The inputs at that index: `x = -7`" in issue(failing)
+
+
+@pytest.mark.parametrize("path", ["released/v1/report.json", "scan/h200.json"])
+def test_a_report_of_the_release_gives_programs(path, old_python, tmp_path):
+    report = load_report(Path(__file__).parents[1] / path)
+    failed = [result for result in report.results if result.replay]
+    programs = {
+        (r.device, r.case): reproducer(find_failing(report, r.case, r.device)) for r in failed
+    }
+    assert all(ast.parse(program, feature_version=(3, 9)) for program in programs.values())
+    # Sound torch, in a dtype that 2.0 has on the CPU.
+    on_cpu = {
+        r.case: programs[r.device, r.case]
+        .replace('"cuda", 0', '"cpu"')
+        .replace("torch.cuda.synchronize()", "")
+        for r in failed
+        if r.device in ("cpu", "cuda:0") and (r.probe, r.dtype) != ("layer_norm", "float16")
+    }
+    assert {code for code, _ in run_each(on_cpu, "torch", tmp_path, old_python).values()} == {0}

@@ -14,12 +14,13 @@ from devcheck.model.errors import BadInputError
 from devcheck.model.result import Mismatch
 from devcheck.repro import literals
 from devcheck.repro.issue import issue
+from devcheck.repro.listing import listing
 from devcheck.repro.program import reproducer
 from tests.render.samples import HOSTILE
 from tests.repro.cases import DOUBLE, checks, failing_in, report_of
 
 BREAKOUT = HOSTILE + '"""\nplanted()\n"); planted(); ("\\\'\'\'\n# coding: utf-7\n\\'
-QUOTING = st.lists(st.sampled_from([*"\"'\\\n:a\u00e9\U0001f600", '"""', "##["])).map("".join)
+QUOTING = st.lists(st.sampled_from([*"\"'\\\n:a (#\u00e9\U0001f600", '"""', "##["])).map("".join)
 
 
 def sample_report(runtime="torch"):
@@ -32,12 +33,13 @@ def edit_operand(report, **changes):
     replay.case = replace(replay.case, operands=(replace(first, **changes), *rest))
 
 
-def hostile_report(runtime, text):
+def hostile_report(runtime, text, status="wrong"):
     report = sample_report(runtime)
     device, result = report.devices[0], report.results[0]
     device.name = device.driver = device.vendor = result.case = result.probe = text
     result.detail = result.dtype = result.replay.expected[0].dtype = report.stacks[0].version = text
     result.mismatch = Mismatch(0, [0], text, text, 1, 1)
+    result.status = status
     report.facts.variables = {text: text}
     edit_operand(report, name=text, on_host=True)
     result.replay.program = replace(result.replay.program, features=(text,))
@@ -49,9 +51,10 @@ def shape_of(program):
 
 
 @pytest.mark.parametrize("runtime", ["torch", "wgpu", "opencl"])
-def test_names_and_text_change_nothing_in_a_program_but_its_constants(runtime):
-    program = reproducer(failing_in(hostile_report(runtime, BREAKOUT)))
-    tame = reproducer(failing_in(hostile_report(runtime, "tame")))
+@pytest.mark.parametrize("status", ["wrong", "unsupported"])
+def test_names_and_text_change_nothing_in_a_program_but_its_constants(runtime, status):
+    program = reproducer(failing_in(hostile_report(runtime, BREAKOUT, status)))
+    tame = reproducer(failing_in(hostile_report(runtime, "tame", status)))
     assert "planted" in program
     assert not any(getattr(node, "id", "") == "planted" for node in ast.walk(ast.parse(program)))
     assert set(shape_of(program)) == set(shape_of(tame))
@@ -68,10 +71,22 @@ def test_an_issue_gains_no_markup(runtime):
     assert tags(BREAKOUT) <= tags("nvidia")
 
 
+@pytest.mark.parametrize("status", ["wrong", "unsupported"])
+def test_a_list_of_failures_gains_no_lines_or_commands(status):
+    def listed(text):
+        return listing(hostile_report("torch", text, status), "report.json", None)
+
+    assert listed(BREAKOUT).count("\n") == listed("tame").count("\n")
+    assert listed(BREAKOUT).replace("\n", "").isprintable()
+    assert not re.search(r"^\s*::|##\[", listed(BREAKOUT), re.MULTILINE)
+
+
 def test_a_kernels_source_cannot_leave_its_string():
     report = sample_report("wgpu")
     replay = report.results[0].replay
-    replay.program = replace(replay.program, source='// """; planted(); """ \\')
+    replay.program = replace(
+        replay.program, source=replay.program.source + '// """; planted(); """ \\'
+    )
     assert shape_of(reproducer(failing_in(report))) == shape_of(
         reproducer(failing_in(sample_report("wgpu")))
     )
@@ -81,6 +96,9 @@ def test_a_kernels_source_cannot_leave_its_string():
 def test_strings_mean_what_they_held(text):
     assert ast.literal_eval(literals.string(text)) == text
     assert ast.literal_eval(literals.long_string(text)) == text
+    assert (
+        ast.literal_eval(literals.wrapped(f"[{f'{literals.string(text)}, ' * 30}]")) == [text] * 30
+    )
 
 
 @pytest.mark.parametrize(

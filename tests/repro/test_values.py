@@ -1,17 +1,19 @@
 """The buffer that a program builds is the one that the scan sent, bit for bit."""
 
-import ast
-import re
+import math
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from devcheck.catalogue import domains, dtypes, inputs, layouts
 from devcheck.model.case import Operand
+from devcheck.repro import recipes
 from devcheck.repro.program import reproducer
-from tests.repro.cases import DOUBLE, checks, failing_in, report_of
+from devcheck.repro.values import stored_shape, values_expression
+from tests.repro.cases import DOUBLE, checks, failing_in, report_of, run_each
 
 DOMAINS = [
     domains.uniform(-4, 4),
@@ -23,21 +25,12 @@ DOMAINS = [
     domains.ending_in(domains.uniform(0, 1), 7, 9),
     domains.ending_in(domains.values(0), 1),
     domains.ending_in(domains.ascending(0, 9), 1, 2, 3),
+    domains.ending_in(
+        domains.values(*np.geomspace(1e-3, 99, 127).tolist()),
+        *np.geomspace(99, 1, 80).round(2).tolist(),
+    ),
 ]
 SHAPES = [(), (0, 3), (1,), (3, 4), (9, 11), (2, 3, 10, 13), (1500,)]
-
-
-def definitions(operand, runtime="torch", seed=0):
-    """What the program defines before it touches a device, with a stand-in for torch's dtypes."""
-    report = report_of(checks(DOUBLE, runtime)["double"])
-    replay = report.results[0].replay
-    replay.case = type(replay.case)("double", "double", (operand,), {}, seed)
-    text = reproducer(failing_in(report))
-    text = re.split("^(?:device|DRIVER) = ", text, flags=re.MULTILINE)[0]
-    text = text.replace("import torch", "").replace("Operand(torch.", "Operand(torch or ")
-    names = {"torch": 1}
-    exec(compile(ast.parse(text.replace("import pyopencl as cl", "")), "program", "exec"), names)
-    return names
 
 
 def sent(operand, seed=0):
@@ -45,9 +38,22 @@ def sent(operand, seed=0):
 
 
 def built(operand, seed=0):
-    names = definitions(operand, seed=seed)
-    numbers = names["filled"](names["OPERANDS"]["x"])
-    return dtypes.narrow(np.array(numbers, dtypes.widest(operand.dtype)), operand.dtype)
+    """The expression's values, laid out as either kind of program lays them out."""
+    numbers = eval(values_expression(operand, seed), vars(recipes).copy())
+    values = dtypes.narrow(np.array(numbers, dtypes.widest(operand.dtype)), operand.dtype)
+    return inputs.guarded_buffer(operand, values.reshape(stored_shape(operand)))
+
+
+def program_with(operand, runtime, status):
+    report = report_of(checks(DOUBLE, runtime)["double"], status)
+    replay = report.results[0].replay
+    replay.case = replace(replay.case, operands=(operand, *replay.case.operands[1:]))
+    return reproducer(failing_in(report))
+
+
+def laid_out(dtype, shape, layout):
+    strides, offset = layouts.lay_out(layout, shape)
+    return Operand("x", dtype, shape, strides, domains.uniform(-4, 4), offset)
 
 
 @given(
@@ -79,12 +85,35 @@ def test_awkward_operands(operand):
     assert built(operand).tobytes() == sent(operand).tobytes()
 
 
+def test_a_value_that_a_recipe_misses_is_put_right(monkeypatch):
+    operand = Operand("x", "float64", (600,), (1,), domains.magnitude(1e-9, 1e9))
+    draws = iter(range(10**6))
+    monkeypatch.setattr(math, "exp", lambda x: np.exp(x).item() * (next(draws) % 509 != 7))
+    expression = values_expression(operand, 0)
+    draws = (number % 509 for number in range(10**6))
+    assert len(expression) < 200
+    assert eval(expression, vars(recipes).copy()) == inputs.operand_values(operand, 0).tolist()
+
+
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "int32", "int64"])
-@pytest.mark.parametrize("size", [9, 900])
-def test_a_kernels_buffer_is_packed_and_unpacked_exactly(dtype, size):
-    operand = Operand("x", dtype, (size,), (2,), domains.uniform(-4, 4), 3)
-    names = definitions(operand, "opencl")
-    described = names["OPERANDS"]["x"]
-    data = names["pack"](described.dtype, names["filled"](described))
-    assert data == dtypes.pack(sent(operand), dtype).tobytes()
-    assert names["unpack"](described.dtype, data) == dtypes.widen(sent(operand), dtype).tolist()
+@pytest.mark.parametrize("layout", [layouts.CONTIGUOUS, *layouts.STRIDED])
+def test_a_kernels_buffer_is_packed_exactly(dtype, layout):
+    operand = laid_out(dtype, (2, 3, 10, 13), layout)
+    program, names = program_with(operand, "opencl", "wrong"), {}
+    exec(program.partition("platforms = ")[0].replace("import pyopencl as cl", ""), names)
+    assert names["sent"][0] == dtypes.pack(sent(operand), dtype).tobytes()
+
+
+def test_a_tensor_has_the_scans_values_strides_and_offset(old_python, tmp_path):
+    operands = [
+        *(laid_out("float16", (2, 3, 4, 5), layout) for layout in layouts.WITH_CROPPED),
+        *(laid_out(dtype, (9, 11), "sliced") for dtype in ("bfloat16", "bool", "complex64")),
+        *(laid_out("int64", shape, "contiguous") for shape in [(), (0, 3), (5,), (1, 5)]),
+        Operand("x", "float32", (3, 9), (1, 2), domains.uniform(0, 1)),
+        Operand("x", "float32", (3, 9), (0, 2), domains.uniform(0, 1), 1),
+    ]
+    shown = "print(x.stride(), x.storage_offset(), x.tolist())"
+    programs = {each: program_with(each, "torch", "crash") + shown for each in operands}
+    for operand, (_, log) in run_each(programs, "torch", tmp_path, old_python).items():
+        values = dtypes.widen(inputs.operand_view(operand, sent(operand)), operand.dtype)
+        assert f"{operand.strides} {operand.offset} {values.tolist()}" in log, operand

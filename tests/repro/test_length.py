@@ -1,0 +1,54 @@
+"""How long the programs are, over the whole default catalogue. docs/repro.md has the figures."""
+
+import statistics
+
+import pytest
+
+from devcheck.catalogue.load import load_probes
+from devcheck.model.device import Device
+from devcheck.repro.program import reproducer
+from tests.repro.cases import DOUBLE, checks, failing_in, program_for, report_of
+
+
+def lines_of(report):
+    lines = reproducer(failing_in(report)).splitlines()
+    assert max(map(len, lines)) <= 100, report.results[0].case
+    return lines
+
+
+# Kernels' programs differ in little but the kernel, so some stand for the rest.
+@pytest.mark.parametrize(
+    ("runtime", "step", "crash", "wrong"),
+    [
+        ("torch", 1, (16, 32), (33, 53)),
+        ("wgpu", 7, (68, 104), (78, 115)),
+        ("opencl", 7, (52, 87), (64, 100)),
+    ],
+)
+def test_the_median_and_the_worst(runtime, step, crash, wrong):
+    cases = [each for probe in load_probes() for each in checks(probe, runtime).values()]
+    counts = {"wrong": [], "crash": []}
+    for check in cases[::step]:
+        report = report_of(check)
+        result = report.results[0]
+        if runtime == "torch":
+            # The CPU's programs are a few lines shorter.
+            report.devices = [Device("cuda:0", "torch", "NVIDIA H200", False, "cuda")]
+            result.device = "cuda:0"
+        counts["wrong"].append(len(lines_of(report)))
+        result.status, result.mismatch = "crash", None
+        counts["crash"].append(len(lines_of(report)))
+    for status, (median, worst) in {"crash": crash, "wrong": wrong}.items():
+        assert statistics.median(counts[status]) <= median, status
+        assert max(counts[status]) <= worst, status
+
+
+def test_a_plain_crash_on_the_cpu_is_the_input_and_the_call():
+    program = program_for(checks(DOUBLE, "torch")["double:dtype=uint8"], "crash")
+    assert program.splitlines()[1:] == [
+        "import torch",
+        "",
+        "x = torch.tensor([2, 3, 0, 1, 3, 0, 2, 0, 4, 1, 4, 3], dtype=torch.uint8).view(3, 4)",
+        "x + x",
+        'print("OK")',
+    ]
