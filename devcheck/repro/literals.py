@@ -13,7 +13,7 @@ Number = bool | int | float | complex
 WIDTH = 100
 # Enough digits to give the same value again in that dtype.
 _DIGITS = {"bfloat16": 4, "float16": 5}
-_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|#.*|//.*|[\w.]+|.')
+_TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#.*|//.*|[\w.]+|.""")
 
 
 def string(text: str) -> str:

@@ -13,7 +13,6 @@ from typing import Literal
 
 import jinja2
 import numpy as np
-from msgspec.structs import replace
 
 from devcheck.catalogue import dtypes, inputs, layouts
 from devcheck.catalogue.torch_source import mentions
@@ -24,7 +23,7 @@ from devcheck.render.escape import one_line, visible, without_ci_commands
 from devcheck.repro import literals, recipes
 from devcheck.repro.failing import Failing
 from devcheck.repro.torch_call import torch_call
-from devcheck.repro.values import stored_shape, values_expression
+from devcheck.repro.values import stored_part, values_expression
 from devcheck.repro.wording import title
 
 _LANGUAGE_OF_RUNTIME = {"torch": "python", "wgpu": "wgsl", "opencl": "opencl-c"}
@@ -72,7 +71,6 @@ _Checks = Literal["values", "shapes", "buffer", None]
 @dataclass(frozen=True)
 class _Operand:
     described: Operand
-    # With one slice for a dimension of stride 0.
     stored: Operand
     dtype: str
     # Of its buffer.
@@ -144,41 +142,35 @@ def _program(failing: Failing) -> str:
         call = torch_call(replay.program.source, [each.name for each in replay.case.operands])
         # torch 2.0 does not import its mps by itself.
         imports = [*imports, *["import torch.mps"] * (device.kind == "mps"), *call.imports]
-    main = (
-        _templates()
-        .get_template(f"{device.runtime}.py.jinja")
-        .render(
-            device=device,
-            ordinal=int(device.id.partition(":")[2] or 0),
-            twin=twins.index(device.id),
-            status=result.status,
-            phase=phase,
-            seconds=_deadline(failing),
-            precision_settings=_precision_settings(failing, checks),
-            program=replay.program,
-            call=call,
-            operands=operands,
-            guard=inputs.GUARD,
-            checks=checks,
-            position=position,
-            expected=replay.expected,
-            samples=_answers(replay.expected[result.mismatch.output]) if result.mismatch else [],
-        )
+    template = _templates().get_template(f"{device.runtime}.py.jinja")
+    main = template.render(
+        device=device,
+        ordinal=int(device.id.partition(":")[2] or 0),
+        twin=twins.index(device.id),
+        status=result.status,
+        phase=phase,
+        seconds=_deadline(failing),
+        precision_settings=_precision_settings(failing, checks),
+        program=replay.program,
+        call=call,
+        operands=operands,
+        guard=inputs.GUARD,
+        checks=checks,
+        position=position,
+        expected=replay.expected,
+        samples=_answers(replay.expected[result.mismatch.output]) if result.mismatch else [],
     )
     called = _recipes_called(" ".join(each.values for each in operands))
     exits_quietly = result.failure is not None and result.failure.exit_code == 0
     code = _without_strings(" ".join([main, *called, *["subprocess. sys."] * exits_quietly]))
     standard = [f"import {name}" for name in _STANDARD_MODULES if f"{name}." in code]
-    return (
-        _templates()
-        .get_template("base.py.jinja")
-        .render(
-            docstring=_docstring(failing),
-            imports=dict.fromkeys([*standard, *imports]),
-            exits_quietly=exits_quietly,
-            recipes=called,
-            main=main.strip("\n"),
-        )
+    template = _templates().get_template("base.py.jinja")
+    return template.render(
+        docstring=_docstring(failing),
+        imports=dict.fromkeys([*standard, *imports]),
+        exits_quietly=exits_quietly,
+        recipes=called,
+        main=main.strip("\n"),
     )
 
 
@@ -208,7 +200,7 @@ def _operand(failing: Failing, operand: Operand, checks: _Checks) -> _Operand:
     if min((operand.offset, *operand.shape, *operand.strides)) < 0:
         raise ValueError("it has a negative size, stride or offset")
     values = values_expression(operand, failing.replay.case.seed)
-    stored = replace(operand, shape=stored_shape(operand))
+    stored = stored_part(operand)
     count, length = math.prod(stored.shape), inputs.buffer_length(operand)
     is_usual = not operand.offset and operand.strides == layouts.contiguous_strides(operand.shape)
     # Wrong values may come of a stray read. So may any failure where strides may be ignored.

@@ -39,7 +39,7 @@ def torch_call(source: str, operands: Sequence[str]) -> Call:
     if set(operands) <= set(parameters) and _can_stand_alone(module, run):
         assert isinstance(last, ast.Return) and last.value is not None
         lines = source.splitlines()[body[0].lineno - 1 : last.lineno - 1] if body else []
-        statements = textwrap.dedent("\n".join(lines)).splitlines()
+        statements = literals.wrapped(textwrap.dedent("\n".join(lines))).splitlines()
         if defaults := run.args.defaults:
             names, values = parameters[-len(defaults) :], map(ast.unparse, defaults)
             statements.insert(0, f"{', '.join(names)} = {', '.join(values)}")

@@ -28,18 +28,23 @@ class _Recipe:
     values: Array
 
 
-def stored_shape(operand: Operand) -> tuple[int, ...]:
-    """With one slice for a dimension of stride 0."""
+def stored_part(operand: Operand) -> Operand:
+    """The fewest elements that say what the whole operand holds."""
     dims = zip(operand.shape, operand.strides, strict=True)
-    return tuple(min(size, 1) if stride == 0 else size for size, stride in dims)
+    shape = tuple(min(size, 1) if stride == 0 else size for size, stride in dims)
+    span = 1 + sum((size - 1) * step for size, step in zip(shape, operand.strides, strict=True))
+    # Sliding windows have more elements than places.
+    if math.prod(shape) > max(span, 0):
+        return replace(operand, shape=(span,), strides=(1,))
+    return replace(operand, shape=shape)
 
 
 def values_expression(operand: Operand, seed: int) -> str:
-    """The elements of its stored shape, in row-major order. It may call `recipes`."""
-    shape, domain, dtype = stored_shape(operand), operand.domain, operand.dtype
-    count, key = math.prod(shape), f"{seed}/{operand.name}"
-    if not count or domain.kind == "positive-definite" or _may_overlap(shape, operand.strides):
-        return _listed(_as_stored(replace(operand, shape=shape), seed), dtype)
+    """The elements of its stored part, in row-major order. It may call `recipes`."""
+    stored, domain, dtype = stored_part(operand), operand.domain, operand.dtype
+    count, key = math.prod(stored.shape), f"{seed}/{operand.name}"
+    if not count or domain.kind == "positive-definite" or _may_overlap(operand):
+        return _listed(inputs.operand_view(stored, _buffer(operand, seed)), dtype)
     body = replace(domain, tail=())
     if not domain.tail:
         return _body(body, dtype, count, key)
@@ -65,26 +70,27 @@ def inputs_at(replay: Replay, mismatch: Mismatch) -> str:
     for operand in replay.case.operands:
         small = inputs.buffer_length(operand) <= _MOST_LOOKED_UP
         if small and list(operand.shape) == shape and not operand.written:
-            values = dtypes.widen(_as_stored(operand, replay.case.seed), operand.dtype)
+            sent = inputs.operand_view(operand, _buffer(operand, replay.case.seed))
+            values = dtypes.widen(sent, operand.dtype)
             value = literals.number(values[tuple(index)].item(), operand.dtype)
             words.append(f"{operand.name} = {value}")
     return ", ".join(words)
 
 
-def _may_overlap(shape: Sequence[int], strides: Sequence[int]) -> bool:
+def _may_overlap(operand: Operand) -> bool:
+    """Other than along a dimension of stride 0."""
     reach = 0
-    for stride, size in sorted(zip(strides, shape, strict=True)):
-        if size > 1 and stride <= reach:
+    for stride, size in sorted(zip(operand.strides, operand.shape, strict=True)):
+        if size > 1 and 0 < stride <= reach:
             return True
         reach += (size - 1) * stride
     return False
 
 
-def _as_stored(operand: Operand, seed: int) -> Array:
-    """Read back from the buffer, where elements that share a place have come to agree."""
+def _buffer(operand: Operand, seed: int) -> Array:
+    """As it was sent. In it, elements that share a place have come to agree."""
     _check_size(max(inputs.buffer_length(operand), math.prod(operand.shape)))
-    buffer = inputs.guarded_buffer(operand, inputs.operand_values(operand, seed))
-    return inputs.operand_view(operand, buffer)
+    return inputs.guarded_buffer(operand, inputs.operand_values(operand, seed))
 
 
 def _generate(domain: Domain, dtype: str, shape: tuple[int, ...], key: str) -> Array:
@@ -135,7 +141,7 @@ def _geometric(listed: Sequence[float | str]) -> _Recipe | None:
         f"10 ** ({start} + i * {step})",
         [10 ** (start + i * step) for i in range(numbers.size)],
     )
-    for digits in [d for d in range(7) if np.array_equal(numbers.round(d), numbers)][:1]:
+    for digits in [d for d in range(7) if all(round(n, d) == n for n in numbers.tolist())][:1]:
         term, values = f"round({term}, {digits})", [round(value, digits) for value in values]
     return _Recipe(f"[{term} for i in range({numbers.size})]", np.array(values))
 

@@ -78,6 +78,9 @@ def test_every_snippet_builds_and_is_right(software, runtime, tmp_path, monkeypa
     monkeypatch.setattr(program, "_FIRST_SAMPLES", 10**4)
     programs = {}
     for probe in load_probes():
+        # These differ from another only by a name.
+        if probe.name in ("minimum", "subgroup_scan"):
+            continue
         cases = checks(probe, runtime)
         rewritten = (each for each in cases.values() if any(w.kernel for w in each.workarounds))
         if check := cases.get("exp:dtype=float64") or next(rewritten, None):

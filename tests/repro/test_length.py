@@ -1,6 +1,7 @@
 """How long the programs are, over the whole default catalogue. docs/repro.md has the figures."""
 
 import statistics
+from collections import defaultdict
 
 import pytest
 
@@ -21,23 +22,28 @@ def lines_of(report):
     ("runtime", "step", "crash", "wrong"),
     [
         ("torch", 1, (16, 32), (33, 53)),
-        ("wgpu", 7, (68, 104), (78, 115)),
+        ("wgpu", 7, (70, 104), (80, 115)),
         ("opencl", 7, (52, 87), (64, 100)),
     ],
 )
 def test_the_median_and_the_worst(runtime, step, crash, wrong):
     cases = [each for probe in load_probes() for each in checks(probe, runtime).values()]
-    counts = {"wrong": [], "crash": []}
+    alike = defaultdict(list)
     for check in cases[::step]:
-        report = report_of(check)
+        # Many ops share their operands, and then their programs differ only in the call's line.
+        text = check.kernel.wgsl if check.kernel else check.torch.rpartition("\n")[0]
+        alike[check.operands, text, str(check.destinations), bool(check.arguments)].append(check)
+    counts = {"wrong": [], "crash": []}
+    for group in alike.values():
+        report = report_of(group[0])
         result = report.results[0]
         if runtime == "torch":
             # The CPU's programs are a few lines shorter.
             report.devices = [Device("cuda:0", "torch", "NVIDIA H200", False, "cuda")]
             result.device = "cuda:0"
-        counts["wrong"].append(len(lines_of(report)))
+        counts["wrong"] += [len(lines_of(report))] * len(group)
         result.status, result.mismatch = "crash", None
-        counts["crash"].append(len(lines_of(report)))
+        counts["crash"] += [len(lines_of(report))] * len(group)
     for status, (median, worst) in {"crash": crash, "wrong": wrong}.items():
         assert statistics.median(counts[status]) <= median, status
         assert max(counts[status]) <= worst, status

@@ -12,7 +12,7 @@ from devcheck.catalogue import domains, dtypes, inputs, layouts
 from devcheck.model.case import Operand
 from devcheck.repro import recipes
 from devcheck.repro.program import reproducer
-from devcheck.repro.values import stored_shape, values_expression
+from devcheck.repro.values import stored_part, values_expression
 from tests.repro.cases import DOUBLE, checks, failing_in, report_of, run_each
 
 DOMAINS = [
@@ -41,7 +41,9 @@ def built(operand, seed=0):
     """The expression's values, laid out as either kind of program lays them out."""
     numbers = eval(values_expression(operand, seed), vars(recipes).copy())
     values = dtypes.narrow(np.array(numbers, dtypes.widest(operand.dtype)), operand.dtype)
-    return inputs.guarded_buffer(operand, values.reshape(stored_shape(operand)))
+    buffer, stored = np.full_like(sent(operand, seed), inputs.GUARD), stored_part(operand)
+    inputs.operand_view(stored, buffer)[...] = values.reshape(stored.shape)
+    return buffer
 
 
 def program_with(operand, runtime, status):
@@ -75,11 +77,18 @@ def test_any_operand(domain, dtype, shape, layout, seed):
     "operand",
     [
         Operand("x", "float32", (3, 9), (1, 2), domains.uniform(0, 1)),
+        Operand("x", "float32", (2, 3, 3), (99, 1, 1), domains.uniform(0, 1)),
         Operand("x", "float64", (2, 9, 9), (81, 9, 1), domains.positive_definite()),
         Operand("x", "int64", (99,), (1,), domains.whole(-(2**63), 2**63 - 1)),
         Operand("x", "float16", (4,), (1,), domains.values(np.inf, -0.0, 6e-8, 65504)),
     ],
-    ids=["overlapping", "positive definite", "wide integers", "special values"],
+    ids=[
+        "overlapping",
+        "overlapping with gaps",
+        "positive definite",
+        "wide integers",
+        "special values",
+    ],
 )
 def test_awkward_operands(operand):
     assert built(operand).tobytes() == sent(operand).tobytes()
