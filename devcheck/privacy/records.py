@@ -30,7 +30,7 @@ _KEPT_FIELDS: dict[type, set[str]] = {
     Driver: {"devices"},
     Reach: {"devices", "finding"},
     Result: {"device", "probe", "case", "dtype", "passes_on", "known_bug", "missing"},
-    Fallback: {"name", "code", "precision"},
+    Fallback: {"name", "code", "snippet", "precision"},
     Signature: {"op", "device"},
     Finding: {"code", "devices", "cases", "known_bug"},
     # These are scrubbed together, as commands.

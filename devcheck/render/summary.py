@@ -177,10 +177,10 @@ def _mismatch(mismatch: Mismatch) -> str:
     )
 
 
-def repro_command(result: Result) -> str:
+def repro_command(result: Result, report: str = "report.json") -> str:
     if result.replay is None:
         return ""
-    return shlex.join(["devcheck", "repro", "report.json", result.case, "--device", result.device])
+    return shlex.join(["devcheck", "repro", report, result.case, "--device", result.device])
 
 
 def case_to_reproduce(report: Report) -> Result | None:

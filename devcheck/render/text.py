@@ -8,7 +8,7 @@ from devcheck.model.words import count
 from devcheck.render import sites, summary
 from devcheck.render.escape import one_line, shorten, visible
 from devcheck.render.hardware import hardware_groups, missing_stacks
-from devcheck.render.matrix import Column, Matrix, short_matrix
+from devcheck.render.matrix import Column, Matrix, is_failure, short_matrix
 from devcheck.render.terminal import Screen, Span, Style
 
 # Longer lines of prose are hard to read, however wide the terminal.
@@ -54,8 +54,10 @@ def _write(screen: Screen, report: Report, detail: _Detail) -> None:
         _workload(screen, report)
         return
     write_devices(screen, report)
-    about_cases = any(finding.cases and _is_loud(finding) for finding in report.findings)
-    if detail is _Detail.ALL or about_cases or (report.scope.probes and detail > _Detail.LEAST):
+    failing = any(finding.cases and _is_loud(finding) for finding in report.findings) or (
+        not report.verdict.passed and any(is_failure(r) and not r.known_bug for r in report.results)
+    )
+    if detail is _Detail.ALL or failing or (report.scope.probes and detail > _Detail.LEAST):
         _matrix(screen, short_matrix(report, with_core=detail is _Detail.ALL))
     _findings(screen, report, detail)
     _workload(screen, report)
@@ -153,7 +155,8 @@ def _findings(screen: Screen, report: Report, detail: _Detail) -> None:
         others = [finding for finding in notable if finding.cases][_MOST_WHOLE_LIMITS:]
     else:
         others = notable
-    _whole_findings(screen, [f for f in (*loud, *notable) if f not in (*brief, *others)])
+    in_brief = set(map(id, [*brief, *others]))
+    _whole_findings(screen, [f for f in (*loud, *notable) if id(f) not in in_brief])
     _brief_findings(screen, "Further findings", [*brief, *others], detail)
     _brief_findings(screen, "Known upstream bugs", [f for f in quiet if f.known_bug], detail)
 

@@ -6,9 +6,9 @@ from collections import defaultdict
 from devcheck.model.finding import SEVERITIES
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN, Result, failed
+from devcheck.model.words import count, some
 from devcheck.render.escape import one_line, without_ci_commands
 from devcheck.render.summary import repro_command
-from devcheck.render.words import count, some
 from devcheck.repro.failing import results_on
 
 _REFUSALS_NAMED = 3
@@ -45,7 +45,7 @@ def _rows(results: list[Result], path: str) -> list[str]:
 
 
 def _command(result: Result, path: str) -> str:
-    command = repro_command(result).replace("report.json", shlex.quote(path), 1)
+    command = repro_command(result, path)
     return one_line(command or f"{result.case} has no program: {result.detail}")
 
 

@@ -301,4 +301,7 @@ def _isolation_advice(failing: Failing) -> str:
     if not manifest or not any(d.failure and d.failure.kind != "error" for d in drivers):
         return ""
     variable = "OCL_ICD_VENDORS" if device.kind == "opencl" else "VK_DRIVER_FILES"
-    return f"Another driver of this machine is broken. Set {variable}={shlex.quote(manifest)}"
+    # A redacted path starts with a tilde, which quotes would keep from expanding.
+    home = "~/" * manifest.startswith("~/")
+    path = home + shlex.quote(manifest.removeprefix(home))
+    return f"Another driver of this machine is broken. Set {variable}={path}"

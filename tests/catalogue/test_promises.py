@@ -43,7 +43,7 @@ def ops(default):
     return {
         name: checks
         for name, checks in default.items()
-        if name not in CAPABILITIES and not name.startswith("attention.")
+        if name not in CAPABILITIES and not name.startswith(("attention.", "core."))
     }
 
 

@@ -1,29 +1,45 @@
 """The catalogue on healthy torch, today's and an old one."""
 
 import subprocess
+import sys
 
 from devcheck.model.result import BROKEN
 from tests.support.cli import scan
 from tests.support.scans import results
 
-# Bugs of torch 2.0's CPU, each with a program that shows it without devcheck.
-_HALF_SUM_OF_SQUARES = "torch.ones(9000).half().norm() < 0.9 * 9000**0.5"
-OLD_BUGS = {
-    "linalg.vector_norm": _HALF_SUM_OF_SQUARES,
-    "_foreach_norm": _HALF_SUM_OF_SQUARES,
-    "weight_norm": "torch._weight_norm(300 * ones.half(), ones[:, :1].half()).sum() == 0",
-    "masked_scatter": "ones.clone().T.masked_scatter_(ones > 0, torch.arange(4.0))[0, 1] != 1",
+# Each known bug of torch's CPU, with an expression that shows it without devcheck.
+CONFIRMATIONS = {
+    "torch-cpu-gelu-out": "F.gelu(ones, out=torch.zeros(2, 4)[:, ::2]).sum() == 0",
+    "torch-cpu-pixel-unshuffle-empty": "F.pixel_unshuffle(torch.ones(0, 1, 2, 2), 2).shape[1] == 1",
+    "torch-cpu-float16-norm": "torch.ones(9000).half().norm() < 0.9 * 9000**0.5",
+    "torch-cpu-float16-weight-norm": (
+        "torch._weight_norm(300 * ones.half(), ones[:, :1].half()).sum() == 0"
+    ),
+    "torch-cpu-masked-scatter-order": (
+        "ones.clone().T.masked_scatter_(ones > 0, torch.arange(4.0))[0, 1] != 1"
+    ),
 }
 
 
+def confirm_known_bugs(report, python):
+    bugs = {result["known_bug"] for result in report["results"] if "known_bug" in result}
+    assert bugs
+    checks = [f"assert {CONFIRMATIONS[bug]}, {bug!r}" for bug in bugs]
+    start = "import torch, torch.nn.functional as F; ones = torch.ones(2, 2)"
+    subprocess.run([python, "-c", "\n".join([start, *checks])], check=True)
+
+
 def listed(found):
-    return [f"{result['case']}: {result.get('detail')}" for result in found]
+    return [
+        f"{result['case']}: {result.get('detail')}" for result in found if "known_bug" not in result
+    ]
 
 
-def test_every_case_of_a_default_scan_passes():
-    code, report = scan("--device", "torch:cpu", "--seed", 11)
+def test_every_case_of_a_default_scan_passes_or_is_a_known_bug():
+    code, report = scan("--device", "torch:cpu", "--seed", 11, "--require", "torch:cpu")
     assert listed(r for r in report["results"] if r["status"] != "pass") == []
     assert (code, len(report["results"]) >= 1500) == (0, True)
+    confirm_known_bugs(report, sys.executable)
 
 
 def test_backward_passes_and_costly_families_pass_under_full():
@@ -34,11 +50,7 @@ def test_backward_passes_and_costly_families_pass_under_full():
 
 
 def test_an_old_torch_fails_only_where_it_has_a_bug(old_python):
-    _, report = scan("--device", "torch:cpu", "--python", old_python)
-    broken = [result for result in report["results"] if result["status"] in BROKEN]
-    assert listed(r for r in broken if r["probe"] not in OLD_BUGS or r["status"] != "wrong") == []
-    assert listed(results(report, status="skipped")) == []
-    assert len(results(report, status="pass")) >= 1500
-    checks = [f"assert {OLD_BUGS[result['probe']]}, {result['probe']!r}" for result in broken]
-    program = "\n".join(["import torch", "ones = torch.ones(2, 2)", *checks])
-    subprocess.run([old_python, "-c", program], check=True)
+    code, report = scan("--device", "torch:cpu", "--python", old_python, "--require", "torch:cpu")
+    assert listed(r for r in report["results"] if r["status"] in {*BROKEN, "skipped"}) == []
+    assert (code, len(results(report, status="pass")) >= 1500) == (0, True)
+    confirm_known_bugs(report, old_python)

@@ -157,8 +157,9 @@ def test_a_summary_out_of_reach_does_not_fail_the_gate(tmp_path):
     assert "job summary was not written" in done.stderr
 
 
-def test_show_imports_nothing_heavy(failed):
-    command = [sys.executable, "-X", "importtime", "-m", "devcheck", "show", failed]
+def test_show_imports_nothing_heavy(tmp_path):
+    healthy = save(report(), tmp_path / "passed.json")
+    command = [sys.executable, "-X", "importtime", "-m", "devcheck", "show", healthy]
     lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in imported

@@ -12,6 +12,7 @@ from tests.support.in_process import run_in_process
 from tests.support.reports import (
     CASES,
     CORE_PROBES,
+    EDGE,
     cpu,
     cuda,
     failing,
@@ -40,6 +41,10 @@ def on_gpu(case, status):
     return report(cpu(), cuda(), statuses={("cuda:0", case): status})
 
 
+def on_edge(status):
+    return report(cpu(), cuda(), vulkan_gpu(), statuses={("cuda:0", EDGE): status})
+
+
 def skipped_on(device):
     return {(device, case): "skipped" for case in CASES}
 
@@ -50,8 +55,8 @@ def with_workload(status, *, cut_short=False, findings=()):
     return report(cpu(), llvmpipe(), results=results, scope=scope, findings=list(findings))
 
 
-def with_finding(*devices, severity="error", **fields):
-    return report(*devices, findings=[finding(severity, **fields)])
+def with_finding(*scanned, severity="error", **fields):
+    return report(*scanned, findings=[finding(severity, **fields)])
 
 
 NO_GPU = report(cpu(), llvmpipe())
@@ -61,7 +66,7 @@ WRONG = failing(cpu(), cuda(), vulkan_gpu(), on="cuda:0")
 CRASH = failing(cpu(), cuda(), vulkan_gpu(), on="cuda:0", status="crash")
 WRONG_TWICE = failing(cpu(), cuda(), vulkan_gpu(), on="cuda:0", cases=["repeat", "layer_norm"])
 WRONG_VULKAN = failing(cpu(), cuda(), vulkan_gpu(), on="vulkan:0")
-WRONG_CONV = failing(cpu(), cuda(), vulkan_gpu(), on="cuda:0", cases=["conv2d"], severity="warning")
+WRONG_CONV = failing(cpu(), cuda(), vulkan_gpu(), on="cuda:0", cases=[EDGE], severity="warning")
 NO_FLOAT64 = on_gpu("float64:dtype=float64", "unsupported")
 PARTIAL = report(cpu(), cuda(), partial=True)
 NARROWED = report(cpu(), cuda(), cases=["repeat"], scope={"probes": ["repeat"]})
@@ -69,6 +74,7 @@ CPU_SELECTED = report(cpu(), cuda(selected=False), scope={"devices": ["cpu"]})
 BAD_ICD = with_finding(cpu(), cuda(), runtimes=["opencl"], message="Driver a.icd 1.2 crashed.")
 CPU_WHEEL = with_finding(cpu(), vulkan_gpu(), runtimes=["torch"], code="cpu-only-torch")
 UNUSABLE = report(cpu(), cuda(failure=Failure("error", "canary", "no kernel image")))
+UNUSABLE_FOUND = with_finding(*UNUSABLE.devices, devices=["cuda:0"])
 UNREPORTED = report(
     cpu(), cuda(), statuses={("cuda:0", "repeat"): "wrong"}, findings=BAD_ICD.findings
 )
@@ -88,8 +94,9 @@ FINDINGS = [
         "",
         0,
     ),
-    Row("no finding, and not core", on_gpu("conv2d", "crash"), "", 0),
-    Row("the same at warning", on_gpu("conv2d", "crash"), "--fail-on warning", 1, "1 crash"),
+    Row("no finding, and ordinary", on_gpu("conv2d", "crash"), "", 1, "fail on cuda:0"),
+    Row("no finding, and an edge", on_gpu(EDGE, "crash"), "", 0),
+    Row("the same at warning", on_gpu(EDGE, "crash"), "--fail-on warning", 1, "1 crash"),
     Row("behind another stack's error", UNREPORTED, "--require cpu", 1, "fail on cuda:0"),
     Row("never lets an error pass", WRONG, "--fail-on never", 0, "lets pass"),
 ]
@@ -133,7 +140,23 @@ REQUIRE = [
     Row("an absent id", GPU, "--require cuda:1", 1, "no such device"),
     Row("never is no excuse", WRONG, "--require cuda --fail-on never", 1, "1 wrong (repeat)"),
     Row("a refusal is no failure", NO_FLOAT64, "--require cuda", 0),
-    Row("non-core failure", WRONG_CONV, "--require cuda", 0),
+    Row("a wrong edge", WRONG_CONV, "--require cuda", 1, "cuda:0 fails probes"),
+    Row("the same elsewhere", WRONG_CONV, "--require cpu", 0),
+    Row("an edge raises", on_gpu(EDGE, "error"), "--require cuda", 0),
+    Row(
+        "a wrong edge on one card of two",
+        report(cuda(0), cuda(1), statuses={("cuda:1", EDGE): "wrong"}),
+        "--require cuda",
+        1,
+        "required cuda:1",
+    ),
+    Row(
+        "a wrong edge on llvmpipe",
+        report(llvmpipe(), statuses={("vulkan:0", EDGE): "wrong"}),
+        "--require vulkan",
+        0,
+    ),
+    Row("a core op falls back", on_gpu("repeat", "cpu-fallback"), "--require cuda", 0),
     Row("a skipped core case", on_gpu("repeat", "skipped"), "--require cuda", 1, "1 skipped"),
     Row(
         "all refused",
@@ -164,7 +187,10 @@ BASELINE = [
     Row("a mild regression", WRONG_CONV, "", 1, "conv2d", baseline=GPU),
     Row("now refused", NO_FLOAT64, "", 1, "1 unsupported", baseline=report(cpu(), cuda())),
     Row("a failure beside a pass", LISTED_TWICE, "", 1, "1 wrong (conv2d)", baseline=report()),
-    Row("mended", GPU, "", 0, baseline=WRONG),
+    Row("a refusal is now wrong", WRONG_CONV, "", 1, "Worse", baseline=on_edge("unsupported")),
+    Row("a crash is now wrong", WRONG_CONV, "", 0, baseline=on_edge("crash")),
+    Row("unusable there too", UNUSABLE_FOUND, "", 1, "some-fault", baseline=UNUSABLE_FOUND),
+    Row("fixed", GPU, "", 0, baseline=WRONG),
     Row("one more failure", WRONG_TWICE, "", 1, "layer_norm", baseline=WRONG),
     Row("another kind of failure", CRASH, "", 1, "wrong-values", baseline=WRONG),
     Row("a missing case", on_gpu("conv2d", None), "", 1, "did not run", baseline=report(cuda())),

@@ -105,4 +105,5 @@ def test_a_starter_policy_passes_its_scan_and_fails_the_fault(good, bad, tmp_pat
 
 def test_a_healthy_scan_fits_one_screen(good, capfd):
     lines = run_in_process(capfd, "show", good).stdout.splitlines()
-    assert lines[0].startswith("PASSED") and "No findings." in lines[:24]
+    assert lines[0] == lines[-1] and lines[0].startswith("PASSED: ")
+    assert len(lines) < 24 and max(map(len, lines)) <= 80

@@ -50,7 +50,7 @@ def test_a_waiver_holds_through_its_last_day(day, holds):
     verdict = judge(failing(cpu(), on="cpu"), options, today=datetime.date(2030, 1, day))
     assert verdict.passed == holds
     assert verdict.waivers == [
-        WaiverOutcome("probe repeat", "Reported", 1, "2030-01-30", expired=not holds),
+        WaiverOutcome("probe repeat", "Reported", 1, "2030-01-30", not holds, ["cpu"]),
         WaiverOutcome("probe svd", "Stale", 0),
     ]
 

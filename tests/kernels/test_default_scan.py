@@ -35,8 +35,7 @@ def test_pocl_passes_all_that_it_has(report, software):
 def test_llvmpipe_fails_only_by_its_known_faults(report, software):
     assert statuses(report, device=software["wgpu"]) <= {"pass", "unsupported", "wrong"}
     for result in results(report, device=software["wgpu"], status="wrong"):
-        in_float64 = (result["probe"], result["dtype"]) == ("exp", "float64")
-        assert in_float64 or result["probe"] == "long_loop", result["case"]
+        assert result.get("known_bug"), result["case"]
 
 
 @pytest.mark.parametrize("runtime", ["wgpu", "opencl"])

@@ -116,3 +116,11 @@ def test_the_build_script_mends_a_real_rust_program(cuda_libtorch, tmp_path, mon
     subprocess.run(["cargo", "build", "--offline", "-q"], cwd=tmp_path, check=True)
     assert "libtorch_cuda.so" in subprocess.check_output(["ldd", binary], text=True)
     assert findings(binary=binary) == []
+
+
+def test_a_binary_that_would_not_start_fails_whatever_is_required(tmp_path):
+    write(tmp_path, {"gone.c": "void f(void) {}", "app.c": "void f(void); int main() { f(); }"})
+    for arguments in ("-shared gone.c -o libgone.so", "app.c -L. -lgone -o app"):
+        subprocess.run(["cc", *arguments.split()], cwd=tmp_path, check=True)
+    code, report = quick_scan("cpu", binary=tmp_path / "app", require=["torch:cpu"])
+    assert (code, "would not start" in report["verdict"]["summary"]) == (1, True)

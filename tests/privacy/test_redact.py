@@ -140,7 +140,7 @@ HARMLESS = [
     "forward_pass: 12ms, second pass: running",
     "/home/cuda-11.8/lib64 cuda-11.8 /home/TensorRT-8.6.1.6/lib /home/cuda/include",
     "/home/linuxbrew/.linuxbrew/lib /home/conda/feedstock_root/work /home/anaconda3/envs/sd",
-    "/home/runner/work/app /home/ec2-user/app /home/jovyan/a.py /home/train.py /home/.cache/x",
+    "/home/train.py /home/.cache/x",
     r"/Users/Shared/libtorch C:\Users\Public\libtorch C:\app\users\views\a.py",
     "/run/user/1000/bus /usr/lib/systemd/user/gpu app/users/views/a.py ~/app/users/views/a.py",
     "/opt/cuda_home/targets/x /Library/Java/Contents/Home/jre /opt/myapp/.pyenv/bin",

@@ -3,6 +3,7 @@ import re
 import pytest
 from msgspec.structs import replace
 
+from devcheck.gate import GateOptions, judge
 from devcheck.model.device import Stack
 from devcheck.model.failure import Failure
 from devcheck.model.finding import Fix
@@ -51,7 +52,7 @@ def test_devices_that_all_differ_still_fit_and_each_has_a_column():
     report = samples.healthy(cards=8)
     for number, device in enumerate(report.devices):
         device.name += f" #{number}"
-    lines = render(report, "text").splitlines()
+    lines = render(report, "text", verbose=True).splitlines()
     heads = [name for line in lines if line.startswith("Probe ") for name in line.split()[1:]]
     assert heads == [device.id for device in report.devices]
     assert max(map(len, lines)) <= 80
@@ -62,34 +63,52 @@ def test_a_device_that_fails_everything_leaves_a_short_matrix_that_counts_it_all
     for result in report.results:
         if result.device == "cuda:0":
             result.status = "error"
+    report.verdict.passed = False
     text = render(report, "text")
     assert len(text.splitlines()) < 36
-    assert row(text, "155 other probes")[1] == f"{155 * 4} error"
+    assert row(text, "162 other probes")[1] == f"{162 * 4} error"
 
 
-@pytest.mark.parametrize(
-    ("severity", "whole", "named"), [("error", 30, 30), ("warning", 5, 17), ("info", 3, 15)]
-)
+@pytest.mark.parametrize(("severity", "whole", "named"), [("error", 30, 30), ("warning", 5, 17)])
 def test_only_errors_make_a_long_list_of_findings(severity, whole, named):
     report = samples.healthy()
     fields = {"runtimes": ["torch"], "cases": ["add"], "fixes": [Fix("Go round.")]}
     report.findings = [finding(severity, **fields) for _ in range(30)]
     report.findings.append(finding("info", "no-loader", fixes=[Fix("Install it.")]))
     text = render(report, "text")
-    assert (text.count("Go round."), text.count("some-fault")) == (whole, named)
-    assert (f"{30 - named} more findings" in text) == (named < 30)
+    assert (text.count("Go round."), text.count("Something is wrong")) == (whole, named + 1)
+    assert ("-v shows all 25" in text) == (named < 30)
     assert "Install it." in text
+    assert render(report, "text", verbose=True).count("Go round.") == 30
+
+
+@pytest.mark.parametrize("bugs", [0, 2, 5, 30])
+@pytest.mark.parametrize("cards", [1, 8])
+def test_a_healthy_scan_fits_one_screen_and_ends_as_it_starts(cards, bugs):
+    report = samples.healthy(cards=cards)
+    fields = {"cases": ["add"], "fixes": [Fix("Go round.")], "known_bug": "a-bug"}
+    report.findings += [finding("warning", **fields) for _ in range(bugs)]
+    report.verdict = judge(report, GateOptions())
+    lines = render(report, "text").splitlines()
+    assert len(lines) < 24
+    assert lines[0] == lines[-1]
+    assert lines[0].startswith(f"PASSED with {bugs} warnings: " if bugs else "PASSED: ")
+    assert [line.partition(":")[0] for line in lines[-4:-1]] == [
+        "In order",
+        "Limits",
+        "Not checked",
+    ]
 
 
 def test_a_skipped_case_is_not_shown_as_a_pass():
     report = samples.healthy()
     samples.change(report, "cpu", "repeat", status="skipped")
-    assert row(render(report, "text"), "repeat")[:2] == ["3/4", "pass"]
+    assert row(render(report, "text", verbose=True), "repeat")[:2] == ["3/4", "pass"]
 
 
-def test_a_refusal_gets_a_row_once_a_grave_finding_names_it():
+def test_a_refusal_gets_a_row_once_a_severe_finding_names_it():
     report = samples.broken()
-    assert "op002" not in render(report, "text")
+    assert "\nop002 " not in render(report, "text")
     report.findings[0].cases.append("op002:dtype=int64")
     assert row(render(report, "text"), "op002")[0] == "3/4"
 

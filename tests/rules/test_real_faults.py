@@ -14,7 +14,7 @@ from devcheck.facts.native.libtorch import read_libtorch
 from devcheck.scanner import remedies
 from tests.native.builders import stand_in_libtorch
 from tests.support.cli import environment
-from tests.support.in_process import quick_scan
+from tests.support.in_process import quick_scan, run_in_process
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or os.path.exists("/dev/nvidiactl"),
@@ -55,6 +55,7 @@ def outline(report):
         (0, 11040, "error", "driver-too-old", "too old"),
         (803, 13000, "error", "driver-mismatch", "Error 803"),
         (804, 13000, "error", "driver-mismatch", "Error 804"),
+        (999, 13000, "error", "driver-mismatch", "unknown error"),
         (34, 13000, "error", "library-conflict", ""),
         (100, 13000, "warning", "device-not-accessible", "No CUDA GPUs"),
     ],
@@ -175,3 +176,12 @@ def test_an_installer_is_told_the_build_for_the_driver(tmp_path, version, index)
     printed = subprocess.check_output(command, env=environment(variables), text=True)
     assert printed.startswith("torch")
     assert printed.endswith(f" --index-url https://download.pytorch.org/whl/{index}\n")
+
+
+def test_a_baseline_in_which_cuda_cannot_start_does_not_excuse_that(cuda_python, tmp_path, capfd):
+    _, report = scan_torch(python=cuda_python, env=stand_in_libcuda(tmp_path, 803))
+    saved = tmp_path / "report.json"
+    saved.write_text(json.dumps(report))
+    done = run_in_process(capfd, "show", saved, "--baseline", saved)
+    assert done.returncode == 1
+    assert done.stdout.startswith("FAILED: CUDA cannot start")

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.cli import COMMAND, devcheck, environment
 from tests.support.in_process import quick_scan, run_in_process
-from tests.support.scans import CORE, findings, results, statuses
+from tests.support.scans import CORE, LIBRARIES, findings, results, statuses
 
 
 @pytest.fixture(scope="module")
@@ -35,9 +35,12 @@ def test_it_passes_quietly(quick):
 @pytest.mark.parametrize("runtime", ["torch", "wgpu", "opencl"])
 def test_every_core_probe_runs_on_each_stack(quick, runtime):
     _, report = quick
-    device = software_device(report, runtime)
-    assert {result["probe"] for result in results(report, device=device)} == CORE
-    for probe in CORE - {"float16"}:
+    device, core = (
+        software_device(report, runtime),
+        CORE | (LIBRARIES if runtime == "torch" else set()),
+    )
+    assert {result["probe"] for result in results(report, device=device)} == core
+    for probe in core - {"float16"}:
         assert statuses(report, device=device, probe=probe) == {"pass"}, probe
 
 

@@ -77,7 +77,7 @@ def test_a_death_belongs_to_the_open_case(report, probe, status, ending):
     [result] = results(report, probe=probe)
     assert (result["status"], result["failure"]["phase"]) == (status, "run")
     assert ending in result["detail"]
-    assert [f["severity"] for f in report["findings"] if probe in f["cases"]] == ["warning"]
+    assert [f["severity"] for f in report["findings"] if probe in f["cases"]] == ["error"]
 
 
 def test_output_does_not_disturb_the_channel(report):

@@ -98,15 +98,20 @@ def test_the_cause_follows_the_trigger_and_the_words(part, status, detail, cause
         (reports.cpu(), "repeat", "timeout", [], "error"),
         (reports.vulkan_gpu(), "repeat", "crash", [], "error"),
         (reports.llvmpipe(), "repeat", "wrong", [], "warning"),
-        (reports.cuda(), "conv2d", "wrong", [], "warning"),
-        (reports.cpu(), "conv2d", "crash", [], "warning"),
+        (reports.cuda(), "repeat:size=large", "error", [], "error"),
+        (reports.cuda(), "conv2d", "wrong", [], "error"),
+        (reports.vulkan_gpu(), "conv2d:dtype=bfloat16", "error", [], "error"),
+        (reports.cuda(), "conv2d:dtype=float64", "wrong", [], "warning"),
+        (reports.cpu(), "conv2d:layout=sliced", "crash", [], "warning"),
         (reports.llvmpipe(), "conv2d", "wrong", [], "info"),
-        (reports.cuda(), "repeat", "unsupported", [], "info"),
+        (reports.cuda(), "repeat", "unsupported", [], "warning"),
+        (reports.cuda(), "repeat:dtype=float16", "unsupported", [], "info"),
+        (reports.cuda(), "conv2d", "unsupported", [], "info"),
         (reports.cuda(), "conv2d", "unsupported", ["app.py:3"], "error"),
     ],
 )
 def test_severity(device, case, status, sites, severity):
-    [finding] = found(device, cases=[case], fails=bool, status=status, sites=sites)
+    [finding] = found(device, cases=[case, "add"], fails=case.__eq__, status=status, sites=sites)
     assert (finding.severity, finding.sites) == (severity, sites)
 
 

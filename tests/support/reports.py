@@ -9,6 +9,7 @@ from devcheck.model.report import Report, Scope
 from devcheck.model.result import Result, case_axes
 
 CORE_PROBES = ["repeat", "layer_norm", "float64"]
+EDGE = "conv2d:layout=sliced"
 CASES = [
     "repeat",
     "repeat:times=large",
@@ -16,6 +17,7 @@ CASES = [
     "layer_norm:dtype=float16",
     "float64:dtype=float64",
     "conv2d",
+    EDGE,
 ]
 _STACK_VERSIONS = {"torch": "2.13.0+cu130", "wgpu": "0.33.0", "opencl": "2026.1"}
 

@@ -6,6 +6,7 @@ CORE = {
     "empty_strided", "index.Tensor", "float64", "repeat", "layer_norm", "scatter", "matmul",
     "grid_sample", "float16", "bfloat16", "transfer",
 }  # fmt: skip
+LIBRARIES = {"core.conv2d", "core.attention", "core.softmax", "core.backward"}
 
 
 def results(report, **wanted):

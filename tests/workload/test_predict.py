@@ -8,6 +8,7 @@ from devcheck.model.report import Report
 from devcheck.model.result import Fallback, Result
 from devcheck.render import render
 from devcheck.rules.engine import all_rules
+from devcheck.rules.tables import known_bugs
 from devcheck.workload.aten import ops
 from devcheck.workload.file import load_workload
 from devcheck.workload.naming import case_id
@@ -196,7 +197,7 @@ def test_bad_input(capfd, arguments, cause):
 
 def test_the_tables_agree_with_each_other_and_with_the_rules():
     names = set(map(base_name, ops().histories))
-    rows = [*limits().by_hand, *limits().refusals, *limits().bugs]
+    rows = [*limits().by_hand, *limits().refusals, *known_bugs().values()]
     assert {name for row in rows for name in row.ops.split()} <= names
     assert {row.when for row in rows if row.when} == set(CONDITIONS)
     assert all(ops().messages[row.message] for row in limits().refusals)

@@ -230,12 +230,12 @@ def _relink_fix(use: Use, stem: str) -> Fix:
 
 
 def _preload_fix(binary: Binary, libtorch: Libtorch) -> Fix:
-    library = shlex.quote(f"{libtorch.library_folder}/{libtorch.gpu_library}")
-    search = []
+    folder, search = libtorch.library_folder or "", []
+    library = shlex.quote(f"{folder}/{libtorch.gpu_library}")
     # The loader splits LD_PRELOAD at spaces, however it is quoted.
-    if " " in libtorch.library_folder:
+    if " " in folder:
         library = shlex.quote(libtorch.gpu_library or "")
-        search = [prepend_library_path([libtorch.library_folder])]
+        search = [prepend_library_path([folder])]
     line = f"LD_PRELOAD={library} {shlex.quote(binary.path)}"
     return Fix(
         "Or, without building again, have the loader bring it in.",

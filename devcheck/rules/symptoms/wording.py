@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from devcheck.model.device import Device
-from devcheck.model.finding import Fix
+from devcheck.model.finding import Fix, most_severe
 from devcheck.model.result import REFUSED, Result
 from devcheck.model.words import some
 from devcheck.rules.rule import Observation, subject
@@ -48,7 +48,7 @@ def _with_one_cause(groups: Sequence[FailureGroup]) -> Iterator[Sequence[Failure
         # Each failure of the user's own program is worth its own finding.
         own = id(group) if group.first.sites else None
         likeness = "" if _is_ordinary(group) else group.likeness
-        alike[group.severity, group.first.status, likeness, own].append(group)
+        alike[group.first.status, likeness, own].append(group)
     for cluster in alike.values():
         many = _MANY if cluster[0].likeness else _MANY_UNALIKE
         if len(cluster) >= many or _is_ordinary(cluster[0]):
@@ -87,7 +87,7 @@ def _observation(cluster: Sequence[FailureGroup], devices: Sequence[Device]) -> 
             evidence = [f"{', '.join(_at_most(ops))}: {first.first.detail}", *_last_words(first)]
         fixes = [fix for each in cluster for fix in _fixes(each, 1, named=True)][:2]
     return Observation(
-        first.severity,
+        most_severe(group.severity for group in cluster),
         message,
         evidence,
         fixes,
