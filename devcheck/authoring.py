@@ -1,6 +1,8 @@
 """All that a probe needs, in one import. docs/probes.md shows how to write one."""
 
-from devcheck.catalogue.domains import (
+from devcheck.catalogue.probe import Kernel, Probe, Tensor, Variant, Workaround
+from devcheck.model.case import Domain
+from devcheck.ops.domains import (
     ascending,
     distinct,
     ending_in,
@@ -10,7 +12,7 @@ from devcheck.catalogue.domains import (
     values,
     whole,
 )
-from devcheck.catalogue.dtypes import (
+from devcheck.ops.dtypes import (
     ALL,
     COMPLEX,
     FLOATS,
@@ -20,9 +22,7 @@ from devcheck.catalogue.dtypes import (
     SIGNED,
     Array,
 )
-from devcheck.catalogue.probe import Kernel, Probe, Tensor, Variant, Workaround
-from devcheck.catalogue.tolerance import Tolerance
-from devcheck.model.case import Domain
+from devcheck.ops.tolerance import Tolerance
 
 __all__ = [
     "ALL",

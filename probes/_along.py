@@ -1,11 +1,13 @@
 """Probes of ops that work along one dimension, with the sizes and values that all of them meet."""
 
+import dataclasses
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from devcheck.authoring import FLOATS, Probe, Tensor, Variant, ending_in, whole
-from devcheck.catalogue.probe import Reference, Tolerances, Values
+from devcheck.catalogue.probe import Values
+from devcheck.ops.parts import ROUNDED
 
 from ._axes import medium, torch_only, wide_dtypes
 from ._values import ORDINARY, PAST_15_BITS, PAST_16_BITS, WIDE, untied, with_ladder
@@ -20,12 +22,11 @@ INDEXED = (None, "int64")
 
 def along_dimension(
     name: str,
-    reference: Reference | None,
-    tolerance: Tolerances = None,
     *,
     x: Values = ORDINARY,
     hard: Values = WIDE,
     long: Values = COUNTABLE,
+    exact_when_long: bool = False,
     many: Values | None = None,
     dtypes: Sequence[str] = FLOATS,
     arguments: Mapping[str, Any] = {},
@@ -35,15 +36,17 @@ def along_dimension(
     """`torch.name(x, dim)`. `long` has the values of one long row, `many` of many short ones."""
     usual: dict[str, Any] = {
         "torch": f"torch.{name}(x, dim)",
+        "op": f"{name}(x, dim)",
         "out": f"torch.{name}(x, dim, out=out)",
         "backward": ("x",),
     }
+    exact = {"tolerance": ROUNDED} if exact_when_long else {}
     shared = [
         torch_only("dim=first", {"dim": 0}),
         Variant("dim=middle", {"x": (3, 7, 11), "dim": -2}),
         Variant("size=empty", {"x": (0, 33)}),
-        medium({"x": Tensor((1, PAST_15_BITS), long)}, dtypes),
-        Variant("size=wide", {"x": Tensor((1, PAST_16_BITS), long)}),
+        dataclasses.replace(medium({"x": Tensor((1, PAST_15_BITS), long)}, dtypes), replace=exact),
+        Variant("size=wide", {"x": Tensor((1, PAST_16_BITS), long)}, replace=exact),
         Variant("size=tall", {"x": Tensor((PAST_16_BITS, 2), many or x)}),
         Variant("values=wide", {"x": Tensor(_EVEN_SHAPE, with_ladder(hard))}, wide_dtypes(dtypes)),
     ]
@@ -51,8 +54,6 @@ def along_dimension(
         name,
         inputs={"x": Tensor(_SHAPE, x)},
         arguments={"dim": 1, **arguments},
-        reference=reference,
-        tolerance=tolerance,
         dtypes=dtypes,
         variants=[*shared, *variants],
         **(usual | fields),

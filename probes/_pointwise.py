@@ -1,13 +1,13 @@
 """Probes of ops that work on each element alone, with the sizes and values that all meet."""
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from devcheck.authoring import FLOATS, Array, Probe, Tensor, Tolerance, Variant, values
-from devcheck.catalogue.probe import Reference, Values
+from devcheck.authoring import FLOATS, Probe, Tensor, Variant, values
+from devcheck.catalogue.probe import Values
 
 from ._axes import medium, torch_only, wide_dtypes
 from ._values import ORDINARY, PAST_15_BITS, PAST_16_BITS, SPECIAL, WIDE, with_ladder
@@ -22,8 +22,7 @@ _LARGE = PAST_16_BITS + 64
 def pointwise(
     name: str,
     torch: str | None,
-    reference: Reference | None,
-    tolerance: Tolerance | None = None,
+    op: str | None,
     *,
     inputs: Mapping[str, Values | Tensor],
     hard: Mapping[str, Values],
@@ -76,8 +75,7 @@ def pointwise(
         name,
         tensors,
         torch,
-        reference,
-        tolerance,
+        op=op,
         dtypes=dtypes,
         variants=[*shared, *variants],
         **fields,
@@ -86,8 +84,6 @@ def pointwise(
 
 def unary(
     name: str,
-    function: Callable[[Array], Any] | None,
-    tolerance: Tolerance | None = None,
     *,
     x: Values | Tensor = ORDINARY,
     hard: Values = WIDE,
@@ -102,12 +98,11 @@ def unary(
         "out": f"torch.{name}(x, out=out)",
         "backward": ("x",),
         "batched": ("x",),
-        "reference": function and (lambda x: function(x)),
+        "op": f"{name.replace('.', '_')}(x)",
     }
     extra = [torch_only("values=special", {"x": SPECIAL}, ("float32",))] if special else []
     return pointwise(
         name,
-        tolerance=tolerance,
         inputs={"x": x},
         hard={"x": hard},
         variants=[*extra, *variants],
@@ -117,8 +112,6 @@ def unary(
 
 def binary(
     name: str,
-    function: Callable[[Array, Array], Any] | None,
-    tolerance: Tolerance | None = None,
     *,
     x: Values = ORDINARY,
     y: Values = ORDINARY,
@@ -136,7 +129,7 @@ def binary(
         "out": f"torch.{name}(x, y, out=out)",
         "backward": ("x", "y"),
         "batched": ("x", "y"),
-        "reference": function and (lambda x, y: function(x, y)),
+        "op": f"{name}(x, y)",
     }
     extra = [Variant("shape=broadcast", {"x": (3, 7, 1), "y": (9,)})]
     if scalar is not None:
@@ -148,21 +141,9 @@ def binary(
         extra.append(torch_only("values=special", {"x": SPECIAL, "y": others}, ("float32",)))
     return pointwise(
         name,
-        tolerance=tolerance,
         inputs={"x": x, "y": y},
         hard={"x": hard[0], "y": hard[1]},
         dtypes=dtypes,
         variants=[*extra, *variants],
         **(usual | fields),
     )
-
-
-def each_value(function: Callable[[float], float]) -> Callable[[Array], Array]:
-    """A function of `math` over an array. Large operands repeat a few hundred values."""
-
-    def apply(x: Array) -> Array:
-        unique = np.unique(x)
-        results = np.array([function(value) for value in unique.tolist()], dtype=np.float64)
-        return np.asarray(results[np.searchsorted(unique, x)])
-
-    return apply

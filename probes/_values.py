@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from devcheck.authoring import Domain, distinct, ending_in, magnitude, uniform, values, whole
-from devcheck.catalogue.dtypes import is_inexact, smallest_normal, value_range
 from devcheck.catalogue.probe import Values
+from devcheck.ops.dtypes import is_inexact, smallest_normal, value_range
 
 ByDtype = Callable[[str], Domain]
 

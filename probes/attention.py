@@ -4,29 +4,23 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from devcheck.authoring import (
     HALVES,
-    Array,
     Probe,
     Tensor,
-    Tolerance,
     Variant,
-    Workaround,
     magnitude,
     uniform,
     values,
 )
+from devcheck.ops.call import parse_call
 
 from ._axes import torch_only
-from ._bounds import roundings
 from ._kernels import (
     REALS,
     kernel,
 )
 from ._values import PAST_15_BITS, PAST_16_BITS
-from .reductions import softmax
 
 _CALL = "F.scaled_dot_product_attention(q, k, v, is_causal=causal)"
 # Fused kernels take a pointer's alignment for granted, as every allocation and real view has it.
@@ -41,33 +35,6 @@ def _inputs(
         "k": Tensor((batch, heads, keys, width), uniform(-1, 1), layouts=layouts),
         "v": Tensor((batch, heads, keys, width), layouts=layouts),
     }
-
-
-def _scores(q: Array, k: Array) -> Any:
-    return q @ k.repeat(q.shape[1] // k.shape[1], 1).swapaxes(2, 3) / math.sqrt(q.shape[3])
-
-
-def _attended(q: Array, k: Array, v: Array, causal: bool, mask: Any = None) -> Any:
-    scores = _scores(q, k)
-    if causal:
-        mask = np.tri(*scores.shape[2:], dtype=bool)
-    if mask is not None:
-        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
-    return softmax(scores, 3) @ v.repeat(q.shape[1] // v.shape[1], 1)
-
-
-def _error_scale(q: Array, k: Array, v: Array, causal: bool, mask: Any = None) -> Any:
-    """An error in a score is a relative error in its weight. Scores and weights may be stored."""
-    largest = _scores(abs(q), abs(k)).max(3, keepdims=True, initial=0)
-    return _attended(q, k, abs(v), causal, mask) * (1 + largest)
-
-
-# Fused float32 kernels make each product from three TF32 ones, and use a fast exponential.
-_TOLERANCE = Tolerance(
-    ulps=lambda q, k: 32 + roundings(q.shape[3]) + roundings(k.shape[2]),
-    stored=2,
-    scale=_error_scale,
-)
 
 
 def _on_backend(backend: str) -> str:
@@ -85,41 +52,20 @@ _BACKENDS = {
     "cudnn": "CUDNN_ATTENTION",
     "math": "MATH",
 }
-_BY_HAND = Workaround(
-    "matmul and softmax",
-    """
-    scores = q @ k.transpose(-2, -1) / math.sqrt(q.shape[-1])
-    if causal:
-        allowed = torch.ones(scores.shape[-2:], dtype=torch.bool, device=device).tril()
-        scores = scores.masked_fill(~allowed, -math.inf)
-    scores.softmax(-1) @ v
-    """,
-)
 
 
-def _attention(
-    name: str, torch: str, inputs: dict[str, Tensor], *, avoid: str = "", **fields: Any
-) -> Probe:
-    others = [each for each in ("efficient", "math") if each != avoid]
-    return Probe(
-        name,
-        inputs,
-        torch,
-        _attended,
-        _TOLERANCE,
-        arguments={"causal": False},
-        batched=("q", "k", "v"),
-        workarounds=[
-            *(Workaround(f"{each} backend", _on_backend(_BACKENDS[each])) for each in others),
-            _BY_HAND,
-        ],
-        **fields,
-    )
+def _op(options: str) -> str:
+    return f"scaled_dot_product_attention(q, k, v, {options})"
+
+
+def _attention(name: str, torch: str, inputs: dict[str, Tensor], **fields: Any) -> Probe:
+    op, batched = _op("is_causal=causal"), ("q", "k", "v")
+    return Probe(name, inputs, torch, op=op, arguments={"causal": False}, batched=batched, **fields)
 
 
 def _masked(axis: str, mask: Tensor) -> Variant:
-    call = "F.scaled_dot_product_attention(q, k, v, mask)"
-    return Variant(axis, {"mask": mask}, strided=axis == "mask=bool", replace={"torch": call})
+    fields = {"torch": f"F.{_op('mask')}", "op": _op("mask")}
+    return Variant(axis, {"mask": mask}, strided=axis == "mask=bool", replace=fields)
 
 
 def _backend(name: str, dtypes: Sequence[str], kinds: Sequence[str]) -> Probe:
@@ -128,11 +74,10 @@ def _backend(name: str, dtypes: Sequence[str], kinds: Sequence[str]) -> Probe:
         f"attention.{name}",
         _on_backend(_BACKENDS[name]),
         _inputs(2, 3, 9, 9, 16, layouts=()),
-        avoid=name,
         dtypes=dtypes,
         kinds=kinds,
-        # The gradients' reference runs the same text on the CPU.
-        backward=tuple("qkv") if not kinds or "cpu" in kinds else (),
+        # cuDNN takes seconds to compile each backward pass.
+        backward=() if name == "cudnn" else tuple("qkv"),
         variants=[
             # cuDNN compiles a kernel for each new case.
             Variant("causal=true", {"causal": True}, full=name == "cudnn"),
@@ -161,7 +106,7 @@ _KERNEL = kernel(
     out = T(mixed / total);
     """,
     REALS,
-    wgsl_tolerance=_TOLERANCE,
+    wgsl_tolerance=lambda **known: parse_call(_op("is_causal=causal")).bounds(**known),
     # Loops of more than 2^16 turns are left to `long_loop`.
     variants=[
         Variant("size=medium", dtypes=()),
@@ -192,11 +137,13 @@ PROBES = [
                     by_token = [each.transpose(1, 2).contiguous() for each in (q, k, v)]
                     F.scaled_dot_product_attention(*(each.transpose(1, 2) for each in by_token))
                 """,
+                op=_op(""),
             ),
             torch_only(
                 "heads=grouped",
                 {"q": (2, 6, 9, 16)},
                 torch="F.scaled_dot_product_attention(q, k, v, enable_gqa=True)",
+                op=_op("enable_gqa=True"),
             ),
             Variant("size=empty", _inputs(0, 3, 9, 9, 16), ("float32",)),
             Variant("size=medium", _inputs(1, 1, PAST_15_BITS, 2, 4), ("float32",)),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from devcheck.authoring import Array, Probe, Tensor, Tolerance, Variant, uniform, whole
-from devcheck.catalogue.dtypes import epsilon
+from devcheck.ops.dtypes import epsilon
 
 from ._axes import GPUS
 from ._values import PAST_16_BITS, WIDE

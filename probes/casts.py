@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from devcheck.authoring import (
     FLOATS,
     Domain,
@@ -17,7 +15,7 @@ from devcheck.authoring import (
     values,
     whole,
 )
-from devcheck.catalogue.dtypes import is_inexact, value_range
+from devcheck.ops.dtypes import is_inexact, value_range
 
 from ._axes import MOVED, OTHER_MOVED, WITH_BOOL, torch_only
 from ._kernels import REALS, WORDS, kernel
@@ -42,7 +40,7 @@ def _castable(target: str) -> ByDtype:
 def _cast(target: str) -> dict[str, Any]:
     return {
         "torch": f"x.to(torch.{target})",
-        "reference": lambda x: x,
+        "op": "_to_copy(x)",
         "returns": (target,),
         # A cast by way of float32 rounds twice.
         "tolerance": Tolerance(),
@@ -95,7 +93,7 @@ to = pointwise(
 copy = pointwise(
     "copy_",
     "x.copy_(source)",
-    lambda x, source: np.broadcast_to(source, x.shape),
+    "copy(x, source)",
     inputs={"x": Tensor(SHAPE, written=True), "source": ORDINARY},
     hard={"source": WIDE},
     dtypes=MOVED,
@@ -119,17 +117,14 @@ copy = pointwise(
             "source=int64",
             {"source": Tensor(SHAPE, dtype="int64")},
             FLOATS,
-            returns=(),
-            reference=lambda source: source * 1.0,
+            returns=("same",),
         ),
     ],
 )
 
 
 def _copy(name: str, **fields: Any) -> Probe:
-    return unary(
-        name, lambda x: x, special=False, torch=f"x.{name}()", inplace=None, out=None, **fields
-    )
+    return unary(name, special=False, torch=f"x.{name}()", inplace=None, out=None, **fields)
 
 
 PROBES = [
@@ -138,7 +133,8 @@ PROBES = [
     pointwise(
         "fill_",
         "x.fill_(value)",
-        lambda x, value: np.full_like(x, value),
+        "fill(x, value)",
+        returns=("same",),
         inputs={"x": Tensor(SHAPE, written=True)},
         hard={},
         arguments={"value": 7},
@@ -152,7 +148,7 @@ PROBES = [
     pointwise(
         "zero_",
         "x.zero_()",
-        lambda x: np.zeros_like(x),
+        "zero(x)",
         inputs={"x": Tensor(SHAPE, whole(1, 9), written=True)},
         hard={"x": WIDE},
         dtypes=MOVED,

@@ -18,8 +18,8 @@ from devcheck.authoring import (
     values,
     whole,
 )
-from devcheck.catalogue.dtypes import epsilon, is_inexact, value_range
 from devcheck.catalogue.layouts import WITH_CROPPED
+from devcheck.ops.dtypes import epsilon, is_inexact, value_range
 
 from ._axes import COMPLEX64, MOVED, WITH_BOOL, torch_only
 from ._kernels import WORDS, kernel
@@ -52,10 +52,9 @@ def _neighbours(*steps: int) -> ByDtype:
 _CLOSE = (_neighbours(0, 1, 2), _neighbours(1, 0, 2, 1, 0))
 
 
-def _comparison(name: str, function: Any, **fields: Any) -> Probe:
+def _comparison(name: str, **fields: Any) -> Probe:
     return binary(
         name,
-        function,
         x=_FEW,
         y=_FEW,
         hard=_CLOSE,
@@ -71,10 +70,9 @@ def _wide_and_special(dtype: str) -> Domain:
     return ending_in(WIDE(dtype), np.inf, np.nan, -np.inf) if is_inexact(dtype) else WIDE(dtype)
 
 
-def _classification(name: str, function: Any, **fields: Any) -> Probe:
+def _classification(name: str, **fields: Any) -> Probe:
     return unary(
         name,
-        function,
         x=Tensor(SHAPE, _SPECIAL_IF_ANY, layouts=WITH_CROPPED),
         hard=_wide_and_special,
         special=False,
@@ -86,11 +84,11 @@ def _classification(name: str, function: Any, **fields: Any) -> Probe:
     )
 
 
-def _extreme(name: str, function: Any, **fields: Any) -> Probe:
-    return binary(name, function, scalar=None, dtypes=WITH_BOOL, inplace=None, **fields)
+def _extreme(name: str, **fields: Any) -> Probe:
+    return binary(name, scalar=None, dtypes=WITH_BOOL, inplace=None, **fields)
 
 
-def _extreme_kernel(function: str, reference: Any) -> Kernel:
+def _extreme_kernel(function: str) -> Kernel:
     """With the smallest int32 too, from a buffer and as a literal, which is hard to spell."""
     limits = (-(2**31), 2**31 - 1, -1, 0)
 
@@ -103,7 +101,7 @@ def _extreme_kernel(function: str, reference: Any) -> Kernel:
             "other=smallest",
             {"x": values(*limits), "y": None},
             replace={
-                "reference": lambda x: reference(x, limits[0]),
+                "op": f"{function}imum(x, {limits[0]})",
                 "kernel": against("i32(-2147483648)"),
                 "workarounds": [Workaround("bitcast", kernel=against("bitcast<i32>(0x80000000u)"))],
             },
@@ -113,31 +111,29 @@ def _extreme_kernel(function: str, reference: Any) -> Kernel:
 
 
 COMPARISONS = [
-    _comparison("eq", np.equal, cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x == y);")),
-    _comparison(
-        "ne", np.not_equal, cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x != y);", full=True)
-    ),
-    _comparison("lt", np.less, kernel=kernel("out = i32(x < y);", also=("int32",))),
-    _comparison("le", np.less_equal, kernel=kernel("out = i32(x <= y);", full=True)),
-    _comparison("gt", np.greater, kernel=kernel("out = i32(x > y);", full=True)),
-    _comparison("ge", np.greater_equal, kernel=kernel("out = i32(x >= y);", full=True)),
-    _classification("isnan", np.isnan, cpu_dtypes=COMPLEX64),
-    _classification("isinf", np.isinf, cpu_dtypes=COMPLEX64),
-    _classification("isfinite", np.isfinite, cpu_dtypes=COMPLEX64),
-    _classification("isposinf", np.isposinf, full=True),
-    _classification("isneginf", np.isneginf, full=True),
-    _classification("signbit", np.signbit, full=True),
+    _comparison("eq", cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x == y);")),
+    _comparison("ne", cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x != y);", full=True)),
+    _comparison("lt", kernel=kernel("out = i32(x < y);", also=("int32",))),
+    _comparison("le", kernel=kernel("out = i32(x <= y);", full=True)),
+    _comparison("gt", kernel=kernel("out = i32(x > y);", full=True)),
+    _comparison("ge", kernel=kernel("out = i32(x >= y);", full=True)),
+    _classification("isnan", cpu_dtypes=COMPLEX64),
+    _classification("isinf", cpu_dtypes=COMPLEX64),
+    _classification("isfinite", cpu_dtypes=COMPLEX64),
+    _classification("isposinf", full=True),
+    _classification("isneginf", full=True),
+    _classification("signbit", full=True),
 ]
 
 CHOICES = [
-    _extreme("maximum", np.maximum, kernel=_extreme_kernel("max", np.maximum)),
-    _extreme("minimum", np.minimum, kernel=_extreme_kernel("min", np.minimum)),
-    _extreme("fmax", np.fmax, full=True),
-    _extreme("fmin", np.fmin, full=True),
+    _extreme("maximum", kernel=_extreme_kernel("max")),
+    _extreme("minimum", kernel=_extreme_kernel("min")),
+    _extreme("fmax", full=True),
+    _extreme("fmin", full=True),
     pointwise(
         "where",
         "torch.where(condition, x, y)",
-        lambda condition, x, y: np.where(condition, x, y),
+        "where(condition, x, y)",
         inputs={"x": ORDINARY, "y": ORDINARY, "condition": _CONDITION},
         hard={"x": WIDE, "y": WIDE},
         dtypes=MOVED,
@@ -154,7 +150,7 @@ CHOICES = [
     pointwise(
         "masked_fill",
         "x.masked_fill(mask, value)",
-        lambda x, mask, value: np.where(mask, x.dtype.type(value), x),
+        "masked_fill(x, mask, value)",
         inputs={"x": ORDINARY, "mask": _CONDITION},
         hard={"x": WIDE},
         arguments={"value": 1},
@@ -162,7 +158,6 @@ CHOICES = [
         inplace="x.masked_fill_(mask, value)",
         backward=("x",),
         batched=("x", "mask"),
-        workarounds=[Workaround("where", "torch.where(mask, x.new_full((), value), x)")],
         variants=[
             Variant("shape=broadcast", {"x": (3, 7, 9)}),
             torch_only("value=-inf", {"value": -np.inf}, FLOATS),
@@ -172,7 +167,7 @@ CHOICES = [
     pointwise(
         "clamp",
         "torch.clamp(x, low, high)",
-        lambda x, low, high: np.clip(x, low, high),
+        "clamp(x, low, high)",
         inputs={"x": ORDINARY},
         hard={"x": WIDE},
         arguments={"low": 1, "high": 3},
@@ -181,9 +176,6 @@ CHOICES = [
         out="torch.clamp(x, low, high, out=out)",
         backward=("x",),
         batched=("x",),
-        workarounds=[
-            Workaround("where", "torch.where(x > high, high, torch.where(x < low, low, x))")
-        ],
         variants=[
             torch_only("limits=negative", {"low": -3, "high": -1}, ("float32", "int32")),
             torch_only(
@@ -204,17 +196,17 @@ CHOICES = [
     *(
         unary(
             name,
-            lambda x, limited=limited: limited(x, 1),  # type: ignore[misc]
+            op=f"{name}(x, {name[-3:]}=1)",
             dtypes=NUMBERS,
             torch=f"torch.{name}(x, 1)",
             inplace=f"x.{name}_(1)",
             out=f"torch.{name}(x, 1, out=out)",
         )
-        for name, limited in (("clamp_min", np.maximum), ("clamp_max", np.minimum))
+        for name in ("clamp_min", "clamp_max")
     ),
     unary(
         "nan_to_num",
-        lambda x: np.nan_to_num(x, nan=5, posinf=6, neginf=-7),
+        op="nan_to_num(x, 5, 6, -7)",
         x=_SPECIAL_IF_ANY,
         special=False,
         dtypes=WITH_BOOL,
@@ -225,10 +217,9 @@ CHOICES = [
 ]
 
 
-def _logical(name: str, function: Any, **fields: Any) -> Probe:
+def _logical(name: str, **fields: Any) -> Probe:
     return binary(
         name,
-        function,
         x=whole(-1, 1),
         y=whole(-1, 1),
         hard=(_high_bit, whole(0, 1)),
@@ -250,18 +241,17 @@ def _high_bit(dtype: str) -> Domain:
     )
 
 
-def _bitwise(name: str, function: Any, **fields: Any) -> Probe:
+def _bitwise(name: str, **fields: Any) -> Probe:
     usual: dict[str, Any] = {"x": whole(-100, 100), "y": whole(-100, 100), "dtypes": _BITS}
-    return binary(name, function, special=False, backward=(), **(usual | fields))
+    return binary(name, special=False, backward=(), **(usual | fields))
 
 
 LOGIC = [
-    _logical("logical_and", np.logical_and),
-    _logical("logical_or", np.logical_or),
-    _logical("logical_xor", np.logical_xor, full=True),
+    _logical("logical_and"),
+    _logical("logical_or"),
+    _logical("logical_xor", full=True),
     unary(
         "logical_not",
-        np.logical_not,
         x=whole(-1, 1),
         hard=_high_bit,
         special=False,
@@ -269,12 +259,11 @@ LOGIC = [
         cpu_dtypes=COMPLEX64,
         backward=(),
     ),
-    _bitwise("bitwise_and", np.bitwise_and, kernel=kernel("out = x & y;", WORDS)),
-    _bitwise("bitwise_or", np.bitwise_or, kernel=kernel("out = x | y;", WORDS, full=True)),
-    _bitwise("bitwise_xor", np.bitwise_xor, kernel=kernel("out = x ^ y;", WORDS)),
+    _bitwise("bitwise_and", kernel=kernel("out = x & y;", WORDS)),
+    _bitwise("bitwise_or", kernel=kernel("out = x | y;", WORDS, full=True)),
+    _bitwise("bitwise_xor", kernel=kernel("out = x ^ y;", WORDS)),
     unary(
         "bitwise_not",
-        np.invert,
         x=whole(-100, 100),
         special=False,
         dtypes=_BITS,
@@ -283,7 +272,6 @@ LOGIC = [
     ),
     _bitwise(
         "bitwise_left_shift",
-        np.left_shift,
         x=whole(0, 7),
         y=whole(0, 4),
         hard=(whole(0, 7), lambda dtype: whole(0, 59 if dtype == "int64" else 27)),
@@ -292,7 +280,6 @@ LOGIC = [
     ),
     _bitwise(
         "bitwise_right_shift",
-        np.right_shift,
         y=whole(0, 6),
         hard=(WIDE, lambda dtype: whole(0, 62 if dtype == "int64" else 30)),
         dtypes=INTEGERS,

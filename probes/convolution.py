@@ -14,59 +14,17 @@ from devcheck.authoring import (
     Tensor,
     Tolerance,
     Variant,
-    Workaround,
     values,
     whole,
 )
+from devcheck.ops.families.convolution import Windows, convolution
+from devcheck.ops.parts import roundings
 
 from ._axes import GPUS, integer_products, medium, torch_only
-from ._bounds import roundings
 from ._kernels import REALS, kernel
 from ._values import FACTORS, PAST_15_BITS, PAST_16_BITS, WIDE, spread
-from ._windows import padded, taps, windows
 
 _SIZES = (4, 7, 9)
-
-
-def _with_bias(result: Array, bias: Array) -> Any:
-    return result + bias.reshape(-1, *[1] * (result.ndim - 2))
-
-
-def _convolved(
-    x: Array, weight: Array, bias: Array, stride: int, padding: int, dilation: int, groups: int
-) -> Any:
-    met = windows(padded(x, padding), weight.shape[2:], stride, dilation)
-    positions, count, channels, *sizes = met.shape
-    terms = channels // groups * positions
-    columns = np.moveaxis(met, 0, 2).reshape(count, groups, terms, math.prod(sizes))
-    result = weight.reshape(groups, -1, terms) @ columns
-    return _with_bias(result.reshape(count, len(weight), *sizes), bias)
-
-
-def _transposed(x: Array, weight: Array, bias: Array, stride: int, padding: int) -> Any:
-    sizes, kernel = x.shape[2:], weight.shape[2:]
-    grown = [(size - 1) * stride + width for size, width in zip(sizes, kernel, strict=True)]
-    result = np.zeros((len(x), weight.shape[1], *grown), x.dtype)
-    by_tap = np.moveaxis(weight, (0, 1), (-2, -1))
-    for position, index in taps(sizes, kernel, stride):
-        result[index] += np.einsum("nc...,co->no...", x, by_tap[position])
-    inside: Any = (..., *(slice(padding, size - padding) for size in grown))
-    return _with_bias(result[inside], bias)
-
-
-def _tolerance(output_axis: int) -> Tolerance:
-    """Winograd and FFT algorithms spread the error of the largest input over every output.
-
-    Their transforms also multiply it, by some tens for the largest tiles in use.
-    """
-
-    def scale(x: Array, weight: Array, bias: Array) -> Any:
-        gains = abs(np.moveaxis(weight, output_axis, 0)).reshape(len(bias), -1).sum(1)
-        return (abs(x).max(initial=0) * gains + abs(bias)).reshape(-1, *[1] * (x.ndim - 2))
-
-    return Tolerance(
-        ulps=lambda weight, bias: roundings(weight.size // len(bias)) + 64, stored=2, scale=scale
-    )
 
 
 def _shared(rank: int, rows: int = 1) -> list[Variant]:
@@ -101,12 +59,10 @@ def _convolution(rank: int, variants: Sequence[Variant] = (), **fields: Any) -> 
         },
         arguments={"stride": 1, "padding": 1, "dilation": 1, "groups": 1},
         torch=call,
-        reference=_convolved,
-        tolerance=_tolerance(0),
+        op="convolution(x, weight, bias, [stride], [padding], [dilation], False, [0], groups)",
         cpu_dtypes=(*INTEGERS, "complex64"),
         backward=("x", "weight", "bias"),
         batched=("x",),
-        workarounds=[_without_cudnn(call)],
         variants=[
             Variant("stride=2", {"stride": 2, "padding": 0}),
             Variant("dilation=2", {"dilation": 2, "padding": 2}, full=rank == 3),
@@ -123,14 +79,6 @@ def _convolution(rank: int, variants: Sequence[Variant] = (), **fields: Any) -> 
     )
 
 
-def _without_cudnn(call: str) -> Workaround:
-    """The switch turns off MIOpen too."""
-    return Workaround(
-        "without cuDNN",
-        f"with torch.backends.cudnn.flags(enabled=False):\n    result = {call}\nresult",
-    )
-
-
 def _transposed_convolution(rank: int, **fields: Any) -> Probe:
     call = f"F.conv_transpose{rank}d(x, weight, bias, stride, padding)"
     return Probe(
@@ -142,12 +90,10 @@ def _transposed_convolution(rank: int, **fields: Any) -> Probe:
         },
         arguments={"stride": 2, "padding": 1},
         torch=call,
-        reference=_transposed,
-        tolerance=_tolerance(1),
+        op="convolution(x, weight, bias, [stride], [padding], [1], True, [0], 1)",
         cpu_dtypes=("int64", "complex64"),
         backward=("x", "weight", "bias"),
         batched=("x",),
-        workarounds=[_without_cudnn(call)],
         # oneDNN takes a quarter of a second to generate code for one long row.
         variants=_shared(rank, rows=64),
         **fields,
@@ -159,14 +105,14 @@ def _layer(x: tuple[int, ...], weight: tuple[int, ...], **arguments: int) -> dic
 
 
 def _constant_convolution(x: Array, weight: Array, bias: Array) -> Any:
-    one = _convolved(x[:1, :1], weight[:1, :1], np.zeros(1), 1, 1, 1, 1) * x.shape[1]
-    return _with_bias(np.broadcast_to(one, (len(x), len(weight), *one.shape[2:])), bias)
+    one = convolution(x[:1, :1], weight[:1, :1], None, 1, 1, 1, False, 0, 1) * x.shape[1]
+    return np.broadcast_to(one + bias[:, None, None], (len(x), len(weight), *one.shape[2:]))
 
 
 def _magnitudes(
-    x: Array, weight: Array, bias: Array, stride: int, padding: int, dilation: int, groups: int
+    x: Array, weight: Array, bias: Array, stride: Any, padding: Any, dilation: Any, groups: int
 ) -> Any:
-    return _convolved(abs(x), abs(weight), abs(bias), stride, padding, dilation, groups)
+    return convolution(abs(x), abs(weight), abs(bias), stride, padding, dilation, False, 0, groups)
 
 
 _DIRECT_KERNEL = kernel(
@@ -241,7 +187,7 @@ CONVOLUTIONS = [
 
 
 def _unfolded(x: Array) -> Array:
-    met = np.moveaxis(windows(padded(x, 1), (2, 3), 2), 0, 2)
+    met = Windows((2, 3), 2, 1).patches(x)
     return met.reshape(len(x), x.shape[1] * 6, math.prod(met.shape[3:]))
 
 
@@ -249,8 +195,8 @@ def _folded(x: Array, size: tuple[int, int]) -> Array:
     counts = (size[0] - 1, size[1] - 1)
     columns = x.reshape(len(x), x.shape[1] // 4, 2, 2, *counts)
     result = np.zeros((*columns.shape[:2], *size))
-    for (row, column), index in taps(counts, (2, 2), 1):
-        result[index] += columns[:, :, row, column]
+    for (_, row, column), pixels in Windows((2, 2), 1, 0).taps(counts):
+        result[pixels] += columns[:, :, row, column]
     return result
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from devcheck.authoring import FLOATS, NUMBERS, Array, Probe, Tensor, Tolerance, Variant
+from devcheck.authoring import FLOATS, NUMBERS, Probe, Tensor, Tolerance, Variant
 
 from ._axes import MOVED, medium, torch_only
 from ._values import PAST_15_BITS, PAST_16_BITS
@@ -14,8 +14,7 @@ from ._values import PAST_15_BITS, PAST_16_BITS
 def _creation(
     name: str,
     arguments: str,
-    reference: Any,
-    tolerance: Tolerance | None = None,
+    op: str | None,
     *,
     dtypes: Sequence[str] = MOVED,
     defaults: Any = None,
@@ -29,8 +28,8 @@ def _creation(
         inputs={"like": Tensor((), on_host=True)},
         arguments={"count": 33, **(defaults or {})},
         torch=f"torch.{name}({arguments}, dtype=like.dtype, device=device)",
-        reference=reference,
-        tolerance=tolerance,
+        op=op,
+        returns=("same",),
         dtypes=dtypes,
         variants=[
             Variant("size=empty", {"count": 0}),
@@ -46,36 +45,36 @@ def _window(name: str, constant: float, **fields: Any) -> Probe:
     def reference(count: int) -> Any:
         return constant - (1 - constant) * np.cos(2 * np.pi * np.arange(count) / count)
 
-    tolerance = Tolerance(ulps=16, scale=1)
     return _creation(
-        name, "count", reference, tolerance, dtypes=("float32", "float64"), out=None, **fields
+        name,
+        "count",
+        None,
+        reference=reference,
+        tolerance=Tolerance(ulps=16, scale=1),
+        dtypes=("float32", "float64"),
+        out=None,
+        **fields,
     )
 
 
-def _identity(like: Array, count: int) -> Array:
-    return np.eye(3, count, dtype=like.dtype)
-
-
 PROBES = [
-    _creation("zeros", "count", lambda like, count: np.zeros(count, like.dtype)),
-    _creation("ones", "count", lambda like, count: np.ones(count, like.dtype)),
+    _creation("zeros", "count", "zeros(count)"),
+    _creation("ones", "count", "ones(count)"),
     _creation(
         "full",
         "(count,), value",
-        lambda like, count, value: np.full(count, value, like.dtype),
+        "full(count, value)",
         defaults={"value": 7},
         variants=[
             Variant("values=wide", {"value": -(2**53) - 1}, ("int64",)),
             torch_only("values=special", {"value": -np.inf}, FLOATS),
         ],
     ),
-    _creation("eye", "3, count", _identity),
+    _creation("eye", "3, count", "eye(3, count)"),
     _creation(
         "arange",
         "start, start + count * step, step",
-        lambda like, start, count, step: (start + np.arange(count) * step).astype(like.dtype),
-        # CPUs round the start of each vector before they add to it.
-        Tolerance(stored=1),
+        "arange(start + count * step, start, step)",
         dtypes=("int64", *(dtype for dtype in NUMBERS if dtype != "int64")),
         defaults={"start": 2, "step": 1},
         variants=[
@@ -87,8 +86,7 @@ PROBES = [
     _creation(
         "linspace",
         "start, 5, count",
-        lambda start, count: np.linspace(start, 5, count),
-        Tolerance(ulps=4, stored=2, scale=lambda start: abs(start) + 5),
+        "linspace(start, 5, count)",
         dtypes=FLOATS,
         defaults={"start": -2},
         variants=[Variant("values=wide", {"start": -1e30}, ("float32",))],

@@ -1,8 +1,4 @@
-"""Arithmetic and the elementary functions.
-
-The bounds in ULP are OpenCL's and Metal's, which are looser than those of CUDA, HIP and C
-libraries. Where fast-math forms lose accuracy with the argument, `scale` grows with it.
-"""
+"""Arithmetic and the elementary functions. A kernel has its own language's bounds."""
 
 import dataclasses
 import math
@@ -29,21 +25,13 @@ from devcheck.authoring import (
     values,
     whole,
 )
-from devcheck.catalogue.dtypes import is_inexact, value_range
+from devcheck.ops.dtypes import is_inexact, value_range
 
 from ._axes import COMPLEX64, torch_only
-from ._bounds import ROUNDED
 from ._kernels import REALS, SIGNED_NUMBERS, WORDS, kernel
-from ._pointwise import SHAPE, binary, each_value, pointwise, unary
+from ._pointwise import SHAPE, binary, pointwise, unary
 from ._values import NONZERO, ORDINARY, POSITIVE, WIDE, by_kind, positive_spread, spread
 
-_DIVISION = Tolerance(ulps=3)
-_EXPONENTIAL = Tolerance(ulps=lambda x: 4 + 2 * abs(x))
-# Near 1, a fast logarithm has an absolute error.
-_LOGARITHM = Tolerance(ulps=4, scale=lambda result: abs(result) + 1)
-# Reducing the argument costs a rounding of it.
-_PERIODIC = Tolerance(ulps=4, scale=lambda x: abs(x) + 1)
-_BOUNDED = Tolerance(ulps=6, scale=1)
 _SWEEP = Variant("values=sweep", {"x": Tensor((7, 73), ascending(-128, 128))})
 _MIXED = [
     torch_only(f"other={other}", {"y": Tensor(SHAPE, whole(1, 9), other)}, ("float32",))
@@ -75,18 +63,9 @@ def _built_in(
     )
 
 
-def _rounding(name: str, function: Any, **fields: Any) -> Probe:
-    """An integer comes back as it is, even one that no float can hold."""
-    return unary(
-        name, lambda x: function(x) if x.dtype.kind == "f" else x, dtypes=NUMBERS, **fields
-    )
-
-
 ARITHMETIC = [
     binary(
         "add",
-        np.add,
-        ROUNDED,
         hard=(spread(0.9), spread(0.9)),
         dtypes=(*NUMBERS, "bool", "complex64"),
         full_dtypes=("complex128",),
@@ -98,30 +77,22 @@ ARITHMETIC = [
                 {},
                 ("float32", "int64"),
                 torch="torch.add(x, y, alpha=3)",
-                reference=lambda x, y: x + 3 * y,
-                tolerance=Tolerance(ulps=1, stored=1, scale=lambda y: 3 * abs(y)),
+                op="add(x, y, 3)",
             ),
         ],
         kernel=kernel("out = x + y;", also=("int32", "float16")),
     ),
     binary(
         "sub",
-        np.subtract,
-        ROUNDED,
         hard=(spread(0.9), spread(0.9)),
         dtypes=NUMBERS,
         full_dtypes=COMPLEX,
         cpu_dtypes=COMPLEX64,
-        variants=[
-            torch_only("order=reversed", {}, torch="1 - x", reference=lambda x: 1 - x, backward=())
-        ],
+        variants=[torch_only("order=reversed", {}, torch="1 - x", op="rsub(x, 1)", backward=())],
         kernel=kernel("out = x - y;"),
     ),
     binary(
         "mul",
-        np.multiply,
-        # A complex product has three roundings.
-        Tolerance(ulps=lambda dtype: 2 * (dtype in COMPLEX)),
         hard=(spread(0.7), spread(0.25)),
         dtypes=(*NUMBERS, "bool", "complex64"),
         full_dtypes=("complex128",),
@@ -130,8 +101,6 @@ ARITHMETIC = [
     ),
     binary(
         "div",
-        np.true_divide,
-        _DIVISION,
         y=NONZERO,
         hard=(spread(0.7), magnitude(0.1, 10)),
         dtypes=NUMBERS,
@@ -146,31 +115,27 @@ ARITHMETIC = [
                 },
                 ("float32", "int64", "int32"),
                 torch=f'torch.div(x, y, rounding_mode="{mode}")',
-                reference=lambda x, y, rounded=rounded: rounded(x / y).astype(x.dtype),
+                op=f'div(x, y, "{mode}")',
             )
-            for mode, rounded in (("floor", np.floor), ("trunc", np.trunc))
+            for mode in ("floor", "trunc")
         ],
         kernel=_built_in("x / y", 2.5, Tolerance(ulps=2.5)),
     ),
     unary(
         "neg",
-        np.negative,
         dtypes=(*FLOATS, *SIGNED),
         cpu_dtypes=("uint8", "complex64"),
         kernel=kernel("out = -x;", SIGNED_NUMBERS, full=True),
     ),
-    unary("abs", np.abs, dtypes=NUMBERS, kernel=kernel("out = abs(x);")),
+    unary("abs", dtypes=NUMBERS, kernel=kernel("out = abs(x);")),
     unary(
         "sign",
-        np.sign,
         special=False,
         dtypes=NUMBERS,
         kernel=kernel("out = sign(x);", REALS),
     ),
     unary(
         "square",
-        np.square,
-        Tolerance(ulps=2),
         hard=spread(0.49),
         cpu_dtypes=COMPLEX64,
         dtypes=NUMBERS,
@@ -178,8 +143,6 @@ ARITHMETIC = [
     ),
     unary(
         "reciprocal",
-        np.reciprocal,
-        _DIVISION,
         x=NONZERO,
         hard=spread(0.9),
         cpu_dtypes=COMPLEX64,
@@ -187,27 +150,22 @@ ARITHMETIC = [
     ),
     unary(
         "sqrt",
-        np.sqrt,
-        Tolerance(ulps=3),
         x=POSITIVE,
         hard=positive_spread(0.99),
         cpu_dtypes=COMPLEX64,
         kernel=_built_in("sqrt(x)", 3, Tolerance(ulps=4.5), double=True),
     ),
-    # CPUs round the root to a half type before they divide.
     unary(
         "rsqrt",
-        lambda x: 1 / np.sqrt(x),
-        Tolerance(ulps=4, stored=1),
         x=POSITIVE,
         hard=positive_spread(0.99),
         kernel=_built_in("inverseSqrt(x)", 2, Tolerance(ulps=2)),
     ),
-    _rounding("floor", np.floor, kernel=kernel("out = floor(x);", REALS)),
-    _rounding("ceil", np.ceil, kernel=kernel("out = ceil(x);", REALS, full=True)),
-    _rounding("trunc", np.trunc, kernel=kernel("out = trunc(x);", REALS, full=True)),
-    _rounding("round", np.rint, variants=[_HALFWAY], kernel=kernel("out = round(x);", REALS)),
-    unary("frac", lambda x: x - np.trunc(x), special=False),
+    unary("floor", dtypes=NUMBERS, kernel=kernel("out = floor(x);", REALS)),
+    unary("ceil", dtypes=NUMBERS, kernel=kernel("out = ceil(x);", REALS, full=True)),
+    unary("trunc", dtypes=NUMBERS, kernel=kernel("out = trunc(x);", REALS, full=True)),
+    unary("round", dtypes=NUMBERS, variants=[_HALFWAY], kernel=kernel("out = round(x);", REALS)),
+    unary("frac", special=False),
 ]
 
 
@@ -231,10 +189,9 @@ _WIDE_DIVISORS = torch_only(
 )
 
 
-def _whole_division(name: str, function: Any, **fields: Any) -> Probe:
+def _whole_division(name: str, **fields: Any) -> Probe:
     return binary(
         name,
-        function,
         x=_dividends,
         y=_divisors,
         hard=(_wide_dividends, _divisors),
@@ -265,9 +222,7 @@ _BY_DIVISION = "x - y * trunc(x / y)"
 DIVISIONS = [
     _whole_division(
         "remainder",
-        np.remainder,
         workarounds=[
-            Workaround("floor division", 'x - torch.div(x, y, rounding_mode="floor") * y'),
             Workaround(
                 "divide, multiply and subtract", kernel=Kernel(_FLOORED.format(_BY_DIVISION))
             ),
@@ -276,18 +231,14 @@ DIVISIONS = [
     ),
     _whole_division(
         "fmod",
-        np.fmod,
         workarounds=[
-            Workaround("truncated division", 'x - torch.div(x, y, rounding_mode="trunc") * y'),
             Workaround("divide, multiply and subtract", kernel=Kernel(f"out = {_BY_DIVISION};")),
         ],
         kernel=_division_kernel("out = fmod(x, y);", also=("float32",)),
     ),
     _whole_division(
         "floor_divide",
-        np.floor_divide,
         backward=(),
-        workarounds=[Workaround("div", 'torch.div(x, y, rounding_mode="floor")')],
         kernel=_division_kernel(_FLOORED_QUOTIENT),
     ),
 ]
@@ -332,19 +283,9 @@ _EXPONENTIAL_SERIES = Kernel(
     """
 )
 
-_RESTORED_SIGN = Workaround(
-    "power of the magnitude",
-    "power = x.abs().pow(y)\ntorch.where((x < 0) & (y % 2 == 1), -power, power)",
-)
-
 POWERS = [
     binary(
         "pow",
-        np.power,
-        # As exp2(y * log2(x)), the logarithm's error is multiplied by y.
-        Tolerance(
-            ulps=lambda x, y: 16 + 4 * abs(y) * (1 + abs(np.log2(abs(x) + (x == 0)))), stored=1
-        ),
         x=by_kind(POSITIVE, whole(-5, 5)),
         y=by_kind(uniform(-3, 3), whole(0, 3)),
         hard=(
@@ -359,7 +300,6 @@ POWERS = [
                 "values=negative",
                 {"x": NONZERO, "y": whole(-3, 4)},
                 FLOATS,
-                workarounds=[_RESTORED_SIGN],
             ),
             *(
                 Variant(f"exponent={power}", {"y": power}, ("float32",))
@@ -371,8 +311,6 @@ POWERS = [
     ),
     unary(
         "exp",
-        np.exp,
-        _EXPONENTIAL,
         hard=_below_overflow,
         cpu_dtypes=COMPLEX64,
         variants=[torch_only("values=saturating", {"x": magnitude(1e3, 6e4)})],
@@ -381,14 +319,10 @@ POWERS = [
     ),
     unary(
         "expm1",
-        np.expm1,
-        Tolerance(ulps=lambda x: 4 + 2 * abs(x), scale=lambda result: abs(result) + 1),
         hard=_below_overflow,
     ),
     unary(
         "log",
-        np.log,
-        _LOGARITHM,
         x=POSITIVE,
         hard=positive_spread(0.99),
         cpu_dtypes=COMPLEX64,
@@ -396,18 +330,14 @@ POWERS = [
     ),
     unary(
         "log2",
-        np.log2,
-        _LOGARITHM,
         x=POSITIVE,
         hard=positive_spread(0.99),
         kernel=_built_in("log2(x)", 3, _WGSL_LOGARITHM, full=True),
     ),
-    unary("log10", np.log10, _LOGARITHM, x=POSITIVE, hard=positive_spread(0.99)),
-    unary("log1p", np.log1p, _LOGARITHM, x=uniform(-0.75, 4), hard=positive_spread(0.99)),
+    unary("log10", x=POSITIVE, hard=positive_spread(0.99)),
+    unary("log1p", x=uniform(-0.75, 4), hard=positive_spread(0.99)),
     binary(
         "logaddexp",
-        np.logaddexp,
-        Tolerance(ulps=8, stored=2, scale=lambda result: abs(result) + 1),
         hard=(spread(0.9), spread(0.9)),
         special=False,
         scalar=None,
@@ -456,39 +386,30 @@ def _tanh_kernel(argument: str) -> Kernel:
 TRIGONOMETRY = [
     unary(
         "sin",
-        np.sin,
-        _PERIODIC,
         x=uniform(-3, 3),
         hard=_angles,
         kernel=_periodic_kernel("sin"),
     ),
-    unary("cos", np.cos, _PERIODIC, x=uniform(-3, 3), hard=_angles, kernel=_periodic_kernel("cos")),
+    unary("cos", x=uniform(-3, 3), hard=_angles, kernel=_periodic_kernel("cos")),
     unary(
         "tan",
-        np.tan,
-        Tolerance(ulps=6, scale=lambda x, result: (abs(x) + 1) * (1 + result**2)),
         x=uniform(-1.4, 1.4),
         hard=magnitude(1e-3, 100),
     ),
     unary(
         "tanh",
-        np.tanh,
-        _BOUNDED,
         variants=[_SWEEP],
         kernel=_tanh_kernel("x"),
         workarounds=[
             Workaround(
                 "clamp first",
-                "torch.tanh(x.clamp(-20, 20))",
-                _tanh_kernel("clamp(x, T(-20), T(20))"),
+                kernel=_tanh_kernel("clamp(x, T(-20), T(20))"),
             )
         ],
     ),
-    unary("atan", np.arctan, _BOUNDED, kernel=_built_in("atan(x)", 5, _WGSL_ARCTANGENT, full=True)),
+    unary("atan", kernel=_built_in("atan(x)", 5, _WGSL_ARCTANGENT, full=True)),
     binary(
         "atan2",
-        np.arctan2,
-        Tolerance(ulps=6, scale=math.pi),
         x=NONZERO,
         y=NONZERO,
         hard=(spread(0.45), spread(0.45)),
@@ -498,25 +419,19 @@ TRIGONOMETRY = [
     ),
     unary(
         "erf",
-        each_value(math.erf),
-        Tolerance(ulps=16, scale=1),
         variants=[_SWEEP],
         kernel=kernel(None, REALS, opencl="out = erf(x);", full=True, tolerance=Tolerance(ulps=16)),
     ),
 ]
 
 
-def _fused(name: str, combine: Any, divisor: Domain, **fields: Any) -> Probe:
+def _fused(name: str, divisor: Domain, **fields: Any) -> Probe:
     """The steps of Adam."""
-
-    def scale(x: Array, y: Array, z: Array, value: float) -> Any:
-        return abs(x) + abs(value * combine(y, z))
 
     return pointwise(
         name,
         f"torch.{name}(x, y, z, value=value)",
-        lambda x, y, z, value: x + value * combine(y, z),
-        Tolerance(ulps=4, stored=1, scale=scale),
+        f"{name}(x, y, z, value)",
         inputs={"x": ORDINARY, "y": ORDINARY, "z": divisor},
         hard={"x": spread(0.9), "y": spread(0.6), "z": spread(0.3)},
         arguments={"value": -0.375},
@@ -525,23 +440,17 @@ def _fused(name: str, combine: Any, divisor: Domain, **fields: Any) -> Probe:
         out=f"torch.{name}(x, y, z, value=value, out=out)",
         backward=("x", "y", "z"),
         batched=("x", "y", "z"),
-        workarounds=[
-            Workaround(
-                "separate ops", f"x + value * (y {'*' if combine is np.multiply else '/'} z)"
-            )
-        ],
         **fields,
     )
 
 
 FUSED = [
-    _fused("addcmul", np.multiply, ORDINARY, kernel=kernel("out = fma($value * y, z, x);", REALS)),
-    _fused("addcdiv", np.divide, NONZERO),
+    _fused("addcmul", ORDINARY, kernel=kernel("out = fma($value * y, z, x);", REALS)),
+    _fused("addcdiv", NONZERO),
     pointwise(
         "lerp",
         "torch.lerp(x, y, weight)",
-        lambda x, y, weight: x + weight * (y - x),
-        Tolerance(ulps=3, stored=2, scale=lambda x, y: abs(x) + abs(y)),
+        "lerp(x, y, weight)",
         inputs={"x": ORDINARY, "y": ORDINARY, "weight": uniform(0, 1)},
         hard={"x": spread(0.9), "y": spread(0.9)},
         cpu_dtypes=COMPLEX64,
@@ -549,7 +458,6 @@ FUSED = [
         out="torch.lerp(x, y, weight, out=out)",
         backward=("x", "y", "weight"),
         batched=("x", "y", "weight"),
-        workarounds=[Workaround("separate ops", "x + weight * (y - x)")],
         variants=[Variant("weight=scalar", {"weight": 0.125})],
     ),
 ]

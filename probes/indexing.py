@@ -3,16 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from devcheck.authoring import (
     FLOATS,
-    Array,
     Probe,
     Tensor,
-    Tolerance,
     Variant,
-    Workaround,
     ascending,
     distinct,
     ending_in,
@@ -42,7 +37,7 @@ def _unique_indices(count: int, size: int) -> Tensor:
 def _indexing(
     name: str,
     torch: str,
-    reference: Any,
+    op: str,
     sized: Any,
     *,
     hard: Mapping[str, Any] = {"x": WIDE},
@@ -71,7 +66,7 @@ def _indexing(
         name,
         sized(7, 6, 5),
         torch,
-        reference,
+        op=op,
         dtypes=dtypes,
         variants=[*shared, *variants],
         **(usual | fields),
@@ -97,70 +92,53 @@ READS = [
     _indexing(
         "index_select",
         "torch.index_select(x, dim, index)",
-        lambda x, dim, index: x.take(index, dim),
+        "index_select(x, dim, index)",
         _rows,
         arguments={"dim": 0},
         out="torch.index_select(x, dim, index, out=out)",
-        workarounds=[Workaround("indexing", "x[(slice(None),) * dim + (index,)]")],
         variants=[torch_only("dim=last", {"x": (5, 7), "dim": 1}), _INT32_INDEX],
         kernel=kernel("out = x[index[i0], i1];"),
     ),
     _indexing(
         "gather",
         "torch.gather(x, dim, index)",
-        lambda x, dim, index: np.take_along_axis(x, index, dim),
+        "gather(x, dim, index)",
         _columns,
         arguments={"dim": 1},
         out="torch.gather(x, dim, index, out=out)",
-        workarounds=[
-            Workaround(
-                "indexing",
-                """
-                ranges = [torch.arange(size, device=device) for size in index.shape]
-                grid = torch.meshgrid(*ranges, indexing="ij")
-                x[(*grid[:dim], index, *grid[dim + 1 :])]
-                """,
-            )
-        ],
         variants=[torch_only("dim=first", {"x": (7, 6), "dim": 0})],
         kernel=kernel("out = x[i0, index];"),
     ),
     _indexing(
         "embedding",
         "F.embedding(index, x)",
-        lambda x, index: x[index],
+        "embedding(x, index)",
         _rows,
         dtypes=FLOATS,
-        workarounds=[Workaround("indexing", "x[index]")],
         variants=[
             Variant("shape=batched", {"x": (50, 64), "index": _indices((3, 11), 50)}, strided=True),
             _INT32_INDEX,
         ],
         kernel=kernel("out = x[index[i0], i1];", REALS),
     ),
-    _indexing("take", "torch.take(x, index)", lambda x, index: x.take(index), _rows, full=True),
+    _indexing("take", "torch.take(x, index)", "take(x, index)", _rows, full=True),
     _indexing(
         "take_along_dim",
         "torch.take_along_dim(x, index, 1)",
-        lambda x, index: np.take_along_axis(x, index, 1),
+        "gather(x, 1, index)",
         _columns,
         full=True,
     ),
     _indexing(
         "masked_select",
         "torch.masked_select(x, mask)",
-        lambda x, mask: x[mask != 0],
+        "masked_select(x, mask)",
         _masked,
-        workarounds=[
-            Workaround(
-                "nonzero", "x.reshape(-1).index_select(0, mask.reshape(-1).nonzero().squeeze(1))"
-            )
-        ],
     ),
     _indexing(
         "nonzero",
         "torch.nonzero(x)",
-        lambda x: np.argwhere(x),
+        "nonzero(x)",
         lambda size, count, width: {"x": Tensor((size if count else 0, width), whole(-1, 1))},
         hard={"x": lambda dtype: values(0, 2**40 if dtype == "int64" else 256, 0, 0.25)},
         returns=("int64",),
@@ -169,14 +147,11 @@ READS = [
     _indexing(
         "one_hot",
         "F.one_hot(x, classes)",
-        lambda x, classes: (x[:, None] == np.arange(classes)).astype(int),
+        "one_hot(x, classes)",
         lambda size, count, width: {"x": Tensor((count,), whole(0, 2))},
         arguments={"classes": 3},
         hard={"x": Tensor((2,), values(PAST_16_BITS - 1, 300)), "classes": PAST_16_BITS},
         dtypes=("int64",),
-        workarounds=[
-            Workaround("comparison", "(x[:, None] == torch.arange(classes, device=device)).long()")
-        ],
         backward=(),
     ),
 ]
@@ -209,37 +184,12 @@ def _added_columns(size: int, count: int, width: int) -> dict[str, Tensor]:
     }
 
 
-def _assigned(x: Array, where: Any, source: Any) -> Array:
-    result = x.copy()
-    result[where] = source
-    return result
-
-
-def _combined(function: np.ufunc, x: Array, where: Any, source: Array) -> Array:
-    result = x.copy()
-    function.at(result, where, source)
-    return result
-
-
-def _by_column(index: Array) -> tuple[Array, Array]:
-    return np.arange(len(index))[:, None], index
-
-
-def _accumulating(name: str, call: str, where: Any, sized: Any, **fields: Any) -> Probe:
-    def added(x: Array, index: Array, source: Array) -> Array:
-        return _combined(np.add, x, where(index), source)
-
-    def magnitudes(x: Array, index: Array, source: Array) -> Any:
-        is_exact = abs(source).max(initial=0) <= 8
-        return 0 if is_exact else added(abs(x), index, abs(source))
-
+def _accumulating(name: str, call: str, sized: Any, **fields: Any) -> Probe:
     return _indexing(
         name,
         f"x.{name}({call})",
-        added,
+        f"{name}(x, {call})",
         sized,
-        # Each atomic addition rounds to the dtype.
-        tolerance=Tolerance(stored=4, scale=magnitudes),
         hard={"x": spread(0.7), "source": spread(0.7)},
         dtypes=_ADDED,
         cpu_dtypes=(*_NARROW, "bool", "complex64"),
@@ -256,26 +206,23 @@ WRITES = [
     _indexing(
         "index_put",
         "x.index_put((index,), source)",
-        lambda x, index, source: _assigned(x, index, source),
+        "index_put(x, [index], source)",
         _written_rows,
         hard=_BOTH_WIDE,
         inplace="x[index] = source",
         backward=("x", "source"),
-        workarounds=[Workaround("index_copy", "x.index_copy(0, index % x.shape[0], source)")],
         variants=[
             torch_only("indices=negative", {"index": distinct(-7, -1)}),
             torch_only(
                 "indices=mask",
                 {"index": Tensor((7, 5), MASK, "bool"), "source": ()},
-                workarounds=[Workaround("where", "torch.where(index, source, x)")],
             ),
             torch_only(
                 "accumulate=true",
                 _added_rows(7, 12, 5),
                 ("float32", "float16", "int64"),
                 torch="x.index_put((index,), source, accumulate=True)",
-                reference=lambda x, index, source: _combined(np.add, x, index, source),
-                workarounds=[Workaround("index_add", "x.index_add(0, index, source)")],
+                op="index_put(x, [index], source, True)",
             ),
         ],
         kernel=kernel("x[index[i0], i1] = source;", outputs=("x",), over="source", full=True),
@@ -283,32 +230,27 @@ WRITES = [
     _indexing(
         "index_copy",
         "x.index_copy(0, index, source)",
-        lambda x, index, source: _assigned(x, index, source),
+        "index_copy(x, 0, index, source)",
         _written_rows,
         hard=_BOTH_WIDE,
         inplace="x.index_copy_(0, index, source)",
         backward=("x", "source"),
-        workarounds=[Workaround("index_put", "x.index_put((index,), source)")],
     ),
     _indexing(
         "index_fill",
         "x.index_fill(0, index, 1)",
-        lambda x, index: _assigned(x, index, 1),
+        "index_fill(x, 0, index, 1)",
         _rows,
         inplace="x.index_fill_(0, index, 1)",
-        workarounds=[Workaround("index_put", "x.index_put((index,), x.new_ones(()))")],
     ),
     _accumulating(
         "index_add",
         "0, index, source",
-        lambda index: index,
         _added_rows,
-        workarounds=[Workaround("index_put", "x.index_put((index,), source, accumulate=True)")],
     ),
     _accumulating(
         "scatter_add",
         "1, index, source",
-        _by_column,
         _added_columns,
         kernel=kernel(
             "atomicAdd(&x[i0, index], source);",
@@ -321,7 +263,7 @@ WRITES = [
     _indexing(
         "scatter_reduce",
         'x.scatter_reduce(1, index, source, "amax")',
-        lambda x, index, source: _combined(np.maximum, x, _by_column(index), source),
+        'scatter_reduce(x, 1, index, source, "amax")',
         _added_columns,
         hard=_BOTH_WIDE,
         dtypes=_ADDED,
@@ -333,23 +275,21 @@ WRITES = [
                 "reduce=sum",
                 {},
                 torch='x.scatter_reduce(1, index, source, "sum")',
-                reference=lambda x, index, source: _combined(np.add, x, _by_column(index), source),
+                op='scatter_reduce(x, 1, index, source, "sum")',
             )
         ],
     ),
     _indexing(
         "scatter.value",
         "x.scatter(1, index, 1)",
-        lambda x, index: _assigned(x, _by_column(index), 1),
+        "scatter(x, 1, index, 1)",
         _columns,
         inplace="x.scatter_(1, index, 1)",
     ),
     _indexing(
         "masked_scatter",
         "x.masked_scatter(mask, source)",
-        lambda x, mask, source: _assigned(
-            x, mask != 0, source.reshape(-1)[: np.count_nonzero(mask)]
-        ),
+        "masked_scatter(x, mask, source)",
         lambda size, count, width: _masked(size, count, width) | {"source": Tensor((size, width))},
         hard=_BOTH_WIDE,
         inplace="x.masked_scatter_(mask, source)",
@@ -368,7 +308,7 @@ SEARCHES = [
     _indexing(
         name,
         f"torch.{name}({operands})",
-        lambda x, edges: np.searchsorted(edges, x),
+        f"{name}(edges, x)",
         _searched,
         hard=_WIDE_SEARCH,
         dtypes=_ADDED,

@@ -20,6 +20,8 @@ _COMPILED: dict[str, Any] = {"dtypes": ("float32",), "variants": ()}
 def _solver(
     name: str, torch: str, reference: Any, *, right_side: bool = False, **fields: Any
 ) -> Probe:
+    """`reference` is a function, or the call of an op."""
+
     def inputs(*batch: int, size: int) -> dict[str, Tensor]:
         matrix = {"a": Tensor((*batch, size, size), positive_definite())}
         return matrix | ({"b": Tensor((*batch, size, 3))} if right_side else {})
@@ -32,14 +34,17 @@ def _solver(
             Variant("shape=tiled", inputs(size=40)),
         ],
     }
+    known = (
+        {"op": reference}
+        if isinstance(reference, str)
+        else {"reference": reference, "tolerance": _STABLE}
+    )
     return Probe(
         name,
         inputs(size=_SIZE),
         torch,
-        reference,
-        _STABLE,
         full=True,
-        **(usual | fields),
+        **(usual | known | fields),
     )
 
 
@@ -95,12 +100,12 @@ SOLVERS = [
     _solver(
         "linalg.svd",
         "u, s, vh = torch.linalg.svd(a)\ns, u * s.unsqueeze(-2) @ vh",
-        lambda a: (np.linalg.svd(a, compute_uv=False), a),
+        "_linalg_svd(a)[1, 0]",
     ),
     _solver(
         "linalg.eigh",
         "roots, vectors = torch.linalg.eigh(a)\nroots, vectors * roots.unsqueeze(-2) @ vectors.mT",
-        lambda a: (np.linalg.eigvalsh(a), a),
+        "_linalg_eigh(a)",
     ),
     _solver("linalg.matrix_exp", "torch.linalg.matrix_exp(a)", _exponential),
     _solver("linalg.matrix_power", "torch.linalg.matrix_power(a, 3)", lambda a: a @ a @ a),
@@ -130,8 +135,7 @@ OTHERS = [
         "trace",
         inputs={"x": Tensor((7, 9))},
         torch="torch.trace(x)",
-        reference=lambda x: np.trace(x),
-        tolerance=Tolerance(ulps=8, stored=1, scale=lambda x: np.trace(abs(x))),
+        op="trace(x)",
         backward=("x",),
         full=True,
     ),

@@ -1,6 +1,6 @@
 """Normalisation layers. `layer_norm` is a core probe."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,12 @@ from devcheck.authoring import (
     Tensor,
     Tolerance,
     Variant,
-    Workaround,
     magnitude,
     uniform,
 )
+from devcheck.ops.parts import roundings
 
 from ._axes import medium, tall
-from ._bounds import roundings
 from ._kernels import (
     REALS,
     across_lanes,
@@ -27,11 +26,7 @@ from ._kernels import (
 )
 from ._values import PAST_15_BITS, PAST_16_BITS, POSITIVE, spread
 
-_EPS = 1e-5
 _HUGE = Variant("values=huge", {"x": magnitude(1e6, 1e15)}, ("float32",))
-
-# Averages over the elements that are normalised together, keeping the shape broadcastable.
-Mean = Callable[[Array], Any]
 
 
 def _large(dtypes: Sequence[str] = FLOATS) -> Variant:
@@ -39,26 +34,9 @@ def _large(dtypes: Sequence[str] = FLOATS) -> Variant:
     return Variant("values=wide", {"x": magnitude(300, 3000)}, dtypes)
 
 
-def _per_channel(values: Array) -> Array:
-    return values[:, None, None]
-
-
 def _normalisation(
-    name: str, torch: str, mean: Mean, variants: Sequence[Variant] = (), **fields: Any
+    name: str, torch: str, op: str, variants: Sequence[Variant] = (), **fields: Any
 ) -> Probe:
-    def reference(x: Array, weight: Array, bias: Array) -> Any:
-        centred = x - mean(x)
-        return centred / np.sqrt(mean(centred**2) + _EPS) * _per_channel(weight) + _per_channel(
-            bias
-        )
-
-    def scale(x: Array, weight: Array, bias: Array) -> Any:
-        """The mean's rounding, and that of a variance which may be a difference of squares."""
-        centred, squares = x - mean(x), mean(x * x)
-        variance = mean(centred**2) + _EPS
-        error = (abs(x) + np.sqrt(squares) + abs(centred) * squares / variance) / np.sqrt(variance)
-        return error * abs(_per_channel(weight)) + abs(_per_channel(bias))
-
     def long(size: int) -> dict[str, Any]:
         return {"x": (1, 2, 1, size), "weight": (2,), "bias": (2,)}
 
@@ -66,11 +44,7 @@ def _normalisation(
         name,
         inputs={"x": Tensor((2, 6, 5, 7)), "weight": Tensor((6,)), "bias": Tensor((6,))},
         torch=torch,
-        reference=reference,
-        # CUDA keeps the mean and the deviation in the dtype.
-        tolerance=Tolerance(
-            ulps=lambda x: roundings(x.size // x.shape[1]) + 8, stored=1, scale=scale
-        ),
+        op=op,
         backward=("x", "weight", "bias"),
         variants=[
             medium(long(PAST_15_BITS // 2 + 1)),
@@ -85,23 +59,8 @@ def _normalisation(
     )
 
 
-def _group_mean(x: Array) -> Any:
-    count, channels, height, width = x.shape
-    means = x.reshape(count, 2, channels // 2 * height * width).mean(2)
-    return means.repeat(channels // 2, 1)[..., None, None]
-
-
-def _inferred(x: Array, mean: Array, variance: Array, weight: Array, bias: Array) -> Any:
-    gain = weight / np.sqrt(variance + _EPS)
-    return (x - _per_channel(mean)) * _per_channel(gain) + _per_channel(bias)
-
-
 def _channels(count: int) -> dict[str, tuple[int]]:
     return dict.fromkeys(("mean", "variance", "weight", "bias"), (count,))
-
-
-def _root_mean_square(x: Array, eps: float) -> Any:
-    return np.sqrt((x * x).mean(-1, keepdims=True) + eps)
 
 
 def _length(x: Array) -> Any:
@@ -143,33 +102,20 @@ PROBES = [
     _normalisation(
         "group_norm",
         "F.group_norm(x, 2, weight, bias)",
-        _group_mean,
+        "group_norm(x, 2, weight, bias)",
         [Variant("size=empty", {"x": (0, 6, 5, 7)})],
         batched=("x",),
-        workarounds=[
-            Workaround(
-                "mean and variance",
-                """
-                groups = x.reshape(len(x), 2, x.shape[1:].numel() // 2)
-                wide = groups.to(torch.promote_types(x.dtype, torch.float32))
-                centred = wide - wide.mean(-1, keepdim=True)
-                scaled = centred * torch.rsqrt((centred * centred).mean(-1, keepdim=True) + 1e-5)
-                (scaled.reshape(x.shape) * weight[:, None, None] + bias[:, None, None]).to(x.dtype)
-                """,
-            )
-        ],
     ),
     _normalisation(
         "instance_norm",
         "F.instance_norm(x, weight=weight, bias=bias)",
-        lambda x: x.mean((2, 3), keepdims=True),
+        "instance_norm(x, weight, bias)",
         batched=("x",),
-        workarounds=[Workaround("group_norm", "F.group_norm(x, x.shape[1], weight, bias)")],
     ),
     _normalisation(
         "batch_norm.training",
         "F.batch_norm(x, None, None, weight, bias, training=True)",
-        lambda x: x.mean((0, 2, 3), keepdims=True),
+        "batch_norm(x, weight, bias, None, None, True)",
     ),
     Probe(
         "batch_norm",
@@ -181,14 +127,7 @@ PROBES = [
             "bias": Tensor((6,)),
         },
         torch="F.batch_norm(x, mean, variance, weight, bias)",
-        reference=_inferred,
-        tolerance=Tolerance(
-            ulps=8,
-            stored=2,
-            scale=lambda x, mean, variance, weight, bias: _inferred(
-                abs(x), -abs(mean), variance, abs(weight), abs(bias)
-            ),
-        ),
+        op="batch_norm(x, weight, bias, mean, variance, False)[0]",
         backward=("x", "weight", "bias"),
         batched=("x",),
         variants=[
@@ -204,20 +143,9 @@ PROBES = [
         inputs={"x": Tensor((7, 33)), "weight": Tensor((33,))},
         arguments={"eps": 1e-6},
         torch="F.rms_norm(x, x.shape[-1:], weight, eps)",
-        reference=lambda x, weight, eps: x / _root_mean_square(x, eps) * weight,
-        tolerance=_SCALED,
+        op="rms_norm(x, x.shape[-1:], weight, eps)",
         backward=("x", "weight"),
         batched=("x",),
-        workarounds=[
-            Workaround(
-                "mean of squares",
-                """
-                wide = x.to(torch.promote_types(x.dtype, torch.float32))
-                spread = torch.rsqrt((wide * wide).mean(-1, keepdim=True) + eps)
-                (wide * spread * weight).to(x.dtype)
-                """,
-            )
-        ],
         variants=_row_sizes("weight"),
         kernel=_RMS_KERNEL,
     ),

@@ -3,14 +3,10 @@
 `torch.optim` takes a second or more to load, so a default scan calls its kernels directly.
 """
 
-from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from devcheck.authoring import FLOATS, Array, Probe, Tensor, Tolerance, Variant
 
-from ._bounds import roundings
 from ._values import (
     NONZERO,
     ORDINARY,
@@ -38,7 +34,6 @@ def _sizes(names: Any) -> list[Variant]:
 def _foreach(
     name: str,
     rest: str,
-    function: Callable[..., Any],
     *,
     hard: Any = _HARD,
     x: Any = ORDINARY,
@@ -56,29 +51,25 @@ def _foreach(
         f"_foreach_{name}_",
         inputs,
         f"both = [x, x.clone()]\ntorch._foreach_{name}_(both{lists}{rest})\ntuple(both)",
-        lambda x, y=None, z=None: (
-            (function(*(each for each in (x, y, z) if each is not None)),) * 2
-        ),
-        Tolerance(ulps=4, stored=2, scale=lambda x, result, y=0: abs(x) + abs(y) + abs(result)),
+        op=f"_foreach_{name}([x, x]{lists.replace('.clone()', '')}{rest})",
         cpu_dtypes=("complex64",),
         variants=[*_sizes(inputs), Variant("values=wide", wide, FLOATS)],
     )
 
 
 MULTI_TENSOR = [
-    _foreach("add", ", alpha=-0.5", lambda x, y: x - 0.5 * y, y=ORDINARY),
-    _foreach("mul", ", 0.75", lambda x: 0.75 * x),
-    _foreach("div", "", lambda x, y: x / y, y=NONZERO),
-    _foreach("sqrt", "", lambda x: np.sqrt(x), x=POSITIVE, hard=positive_spread(0.9)),
-    _foreach("lerp", ", 0.125", lambda x, y: x + 0.125 * (y - x), y=ORDINARY),
-    _foreach("addcmul", ", 0.25", lambda x, y, z: x + 0.25 * y * z, y=ORDINARY, z=ORDINARY),
-    _foreach("addcdiv", ", -0.5", lambda x, y, z: x - 0.5 * y / z, y=ORDINARY, z=NONZERO),
+    _foreach("add", ", alpha=-0.5", y=ORDINARY),
+    _foreach("mul", ", 0.75"),
+    _foreach("div", "", y=NONZERO),
+    _foreach("sqrt", "", x=POSITIVE, hard=positive_spread(0.9)),
+    _foreach("lerp", ", 0.125", y=ORDINARY),
+    _foreach("addcmul", ", 0.25", y=ORDINARY, z=ORDINARY),
+    _foreach("addcdiv", ", -0.5", y=ORDINARY, z=NONZERO),
     Probe(
         "_foreach_norm",
         inputs={"x": Tensor(_SHAPE)},
         torch="tuple(torch._foreach_norm([x, x.clone()]))",
-        reference=lambda x: (np.sqrt((x * x).sum()),) * 2,
-        tolerance=Tolerance(ulps=lambda x: roundings(x.size), stored=1),
+        op="_foreach_norm([x, x])",
         variants=[*_sizes("x"), Variant("values=wide", {"x": spread(0.4)}, FLOATS)],
     ),
 ]

@@ -8,36 +8,24 @@ import numpy as np
 from devcheck.authoring import (
     FLOATS,
     INTEGERS,
-    Array,
     Kernel,
     Probe,
     Tensor,
-    Tolerance,
     Variant,
     uniform,
     whole,
 )
 
 from ._axes import medium, torch_only
-from ._bounds import roundings
 from ._kernels import REALS, kernel
 from ._values import PAST_15_BITS, PAST_16_BITS, spread, untied
-from ._windows import padded, windows
-
-# Some backends add up a window in the dtype, one element after another.
-_AVERAGE = Tolerance(
-    ulps=lambda x, result: roundings(x.size // max(result.size, 1) + 27),
-    stored=2,
-    scale=lambda x: abs(x).max(initial=0),
-)
 
 
 def _pooling(
     name: str,
     rank: int,
     call: str,
-    reference: Any,
-    tolerance: Tolerance | None = None,
+    op: str,
     variants: Sequence[Variant] = (),
     **fields: Any,
 ) -> Probe:
@@ -48,8 +36,7 @@ def _pooling(
         # With ties, the gradient of a maximum could go to either element.
         inputs={"x": Tensor(shape, untied(int(np.prod(shape))))},
         torch=f"F.{name}{rank}d({call})",
-        reference=reference,
-        tolerance=tolerance,
+        op=op,
         backward=("x",),
         batched=("x",),
         variants=[
@@ -68,53 +55,10 @@ def _pooling(
     )
 
 
-def _windows(x: Array, fill: float) -> Array:
-    return windows(padded(x, 1, fill), (3,) * (x.ndim - 2), 2)
-
-
-def _largest(x: Array) -> Any:
-    return _windows(x, x.min(initial=0)).max(0)
-
-
-def _average(x: Array) -> Any:
-    """An integer one is rounded towards zero."""
-    met = _windows(x, 0)
-    if x.dtype.kind == "f":
-        return met.mean(0)
-    return np.sign(met.sum(0)) * (abs(met.sum(0)) // len(met))
-
-
-def _adaptive(reduce: Any, rank: int) -> Any:
-    def reference(x: Array, size: int) -> Array:
-        for axis in range(2, 2 + rank):
-            length = x.shape[axis]
-            spans = [slice(i * length // size, -(-(i + 1) * length // size)) for i in range(size)]
-            x = np.stack([reduce(x[(*[slice(None)] * axis, span)], axis) for span in spans], axis)
-        return x
-
-    return reference
-
-
-def _adaptive_pooling(
-    name: str, reduce: Any, rank: int, tolerance: Tolerance | None, **fields: Any
-) -> Probe:
+def _adaptive_pooling(name: str, rank: int, prefix: str = "", **fields: Any) -> Probe:
+    op = f"{prefix}{name}{rank}d(self=x, output_size=[size] * {rank})"
     variants = [Variant("output=1", {"size": 1}), Variant("output=uneven", {"size": 4})]
-    return _pooling(
-        name,
-        rank,
-        "x, size",
-        _adaptive(reduce, rank),
-        tolerance,
-        variants,
-        arguments={"size": 3},
-        **fields,
-    )
-
-
-def _largest_with_position(x: Array) -> tuple[Array, Array]:
-    positions = np.broadcast_to(np.arange(x[0, 0].size).reshape(x.shape[2:]), x.shape)
-    met = _windows(x, -np.inf)
-    return met.max(0), np.take_along_axis(_windows(positions, 0), met.argmax(0)[None], 0)[0]
+    return _pooling(name, rank, "x, size", op, variants, arguments={"size": 3}, **fields)
 
 
 _LONG = torch_only("values=long", {"x": whole(-(2**58), 2**58)}, ("int64",))
@@ -122,7 +66,7 @@ _WITH_INDICES = torch_only(
     "indices=true",
     {},
     torch="F.max_pool2d(x, 3, 2, 1, return_indices=True)",
-    reference=_largest_with_position,
+    op="max_pool2d_with_indices(x, 3, 2, 1)",
 )
 
 
@@ -149,7 +93,7 @@ PROBES = [
             "max_pool",
             rank,
             "x, 3, 2, 1",
-            _largest,
+            f"max_pool{rank}d(x, 3, 2, 1)",
             variants=[_WITH_INDICES, _LONG] if rank == 2 else [],
             cpu_dtypes=INTEGERS if rank == 2 else (),
             kernel=_MAX_KERNEL if rank == 2 else None,
@@ -162,8 +106,7 @@ PROBES = [
             "avg_pool",
             rank,
             "x, 3, 2, 1",
-            _average,
-            _AVERAGE,
+            f"avg_pool{rank}d(self=x, kernel_size=[3], stride=[2], padding=[1])",
             [_LONG],
             cpu_dtypes=("int64",),
             kernel=_AVERAGE_KERNEL if rank == 2 else None,
@@ -175,16 +118,9 @@ PROBES = [
         "avg_pool",
         3,
         "x, (1, 1, 3), 2",
-        lambda x: windows(x, (1, 1, 3), 2).mean(0),
-        _AVERAGE,
+        "avg_pool3d(self=x, kernel_size=[1, 1, 3], stride=[2])",
         full=True,
     ),
-    *(
-        _adaptive_pooling("adaptive_avg_pool", np.mean, rank, _AVERAGE, full=rank == 3)
-        for rank in (1, 2, 3)
-    ),
-    *(
-        _adaptive_pooling("adaptive_max_pool", np.max, rank, None, full=rank != 2)
-        for rank in (1, 2, 3)
-    ),
+    *(_adaptive_pooling("adaptive_avg_pool", rank, "_", full=rank == 3) for rank in (1, 2, 3)),
+    *(_adaptive_pooling("adaptive_max_pool", rank, full=rank != 2) for rank in (1, 2, 3)),
 ]

@@ -1,6 +1,5 @@
 """Matrix products and their relatives. The bound is that of a dot product, summed in any order."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -14,28 +13,18 @@ from devcheck.authoring import (
     Tensor,
     Tolerance,
     Variant,
-    Workaround,
     whole,
 )
 from devcheck.catalogue.layouts import WITH_CROPPED
+from devcheck.ops.parts import ROUNDED, roundings
 
 from ._axes import COMPLEX64, integer_products, medium, torch_only
-from ._bounds import roundings, summed
 from ._values import FACTORS, PAST_15_BITS, PAST_16_BITS, spread
 
 Shapes = Callable[[int, int, int], Mapping[str, tuple[int, ...]]]
 
 # Sums of products of these are exact in float32, so one stray or missing term shows.
 _SMALL = whole(-2, 2)
-
-
-def _tolerance(scale: Callable[..., Any]) -> Tolerance:
-    """Libraries may keep partial sums in the dtype, and round again to scale and add a bias."""
-    return Tolerance(
-        ulps=lambda x: roundings(x.shape[-1]),
-        stored=lambda x: 2 + math.sqrt(x.shape[-1]) / 4,
-        scale=scale,
-    )
 
 
 def _is_ordinary_size(variant: Variant) -> bool:
@@ -48,19 +37,13 @@ def _is_ordinary_size(variant: Variant) -> bool:
 def _product(
     name: str,
     torch: str,
-    function: Callable[..., Any],
+    op: str,
     shapes: Shapes,
     *,
     variants: Sequence[Variant] = (),
     **fields: Any,
 ) -> Probe:
-    """`shapes(rows, depth, columns)` has the inputs: `x`, `y` and perhaps `bias`.
-
-    `function` only multiplies and adds, so on magnitudes it gives the scale of the error.
-    """
-
-    def scale(x: Array, y: Array, bias: Any = None) -> Any:
-        return function(*(abs(each) for each in (x, y, bias) if each is not None))
+    """`shapes(rows, depth, columns)` has the inputs: `x`, `y` and perhaps `bias`."""
 
     def exact(*sizes: int) -> dict[str, Tensor]:
         return {each: Tensor(shape, _SMALL) for each, shape in shapes(*sizes).items()}
@@ -69,7 +52,7 @@ def _product(
         each: Tensor(shape, FACTORS, layouts=WITH_CROPPED)
         for each, shape in shapes(9, 17, 13).items()
     }
-    rounded = {"tolerance": Tolerance(), "kernel": None}
+    rounded = {"tolerance": ROUNDED, "kernel": None}
     shared = [
         # Sizes that tensor cores take.
         Variant("shape=tiled", shapes(32, 64, 48), ("float32", "float16", "bfloat16")),
@@ -102,8 +85,7 @@ def _product(
         name,
         inputs,
         torch,
-        lambda x, y, bias=None: function(x, y) if bias is None else function(x, y, bias),
-        _tolerance(scale),
+        op=op,
         variants=[*shared, *variants],
         **(usual | fields),
     )
@@ -123,9 +105,6 @@ def _with_bias(shapes: Shapes) -> Shapes:
 
 
 _MANY = Variant("size=batch", {"x": (PAST_16_BITS, 1, 2), "y": (PAST_16_BITS, 2, 1)}, ("float32",))
-_BY_SUM = Workaround(
-    "multiply and sum", "(x.unsqueeze(-1) * y.unsqueeze(-3)).sum(-2, dtype=x.dtype)"
-)
 
 
 def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
@@ -133,10 +112,9 @@ def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
     return _product(
         name,
         f"torch.{name}(bias, {call})",
-        lambda x, y, bias: 3 * bias + 2 * (x @ y),
+        f"{name}(bias, {call})",
         _with_bias(shapes),
         out=f"torch.{name}(bias, {call}, out=out)",
-        workarounds=[Workaround("matmul", "3 * bias + 2 * (x @ y)")],
         variants=[
             # How attention scores are made: the bias is uninitialised, and must be ignored.
             torch_only(
@@ -144,8 +122,7 @@ def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
                 {},
                 FLOATS,
                 torch=f'torch.{name}(bias * float("nan"), x, y, beta=0, alpha=0.125)',
-                reference=lambda x, y: 0.125 * (x @ y),
-                tolerance=_tolerance(lambda x, y: 0.125 * (abs(x) @ abs(y))),
+                op=f"{name}(bias, x, y, 0, 0.125)",
             )
         ],
         **fields,
@@ -156,20 +133,18 @@ PRODUCTS = [
     _product(
         "mm",
         "torch.mm(x, y)",
-        np.matmul,
+        "mm(x, y)",
         _matrices,
         out="torch.mm(x, y, out=out)",
         batched=("x",),
-        workarounds=[_BY_SUM],
     ),
     _product(
         "bmm",
         "torch.bmm(x, y)",
-        np.matmul,
+        "bmm(x, y)",
         _batches,
         out="torch.bmm(x, y, out=out)",
         batched=("x", "y"),
-        workarounds=[_BY_SUM],
         variants=[_MANY],
     ),
     _scaled("addmm", _matrices),
@@ -177,7 +152,7 @@ PRODUCTS = [
     _product(
         "linear",
         "F.linear(x, y, bias)",
-        lambda x, y, bias=0: x @ y.T + bias,
+        "linear(x, y, bias)",
         lambda rows, depth, columns: {
             "x": (rows, depth),
             "y": (columns, depth),
@@ -185,52 +160,49 @@ PRODUCTS = [
         },
         batched=("x",),
         out="F.linear(x, y, bias, out=out)",
-        workarounds=[Workaround("matmul", "x @ y.T + bias")],
         variants=[
             Variant("shape=batched", {"x": (3, 5, 17)}, strided=True),
-            torch_only("bias=none", {"bias": None}, FLOATS, torch="F.linear(x, y)"),
+            torch_only(
+                "bias=none", {"bias": None}, FLOATS, torch="F.linear(x, y)", op="linear(x, y)"
+            ),
         ],
     ),
     _product(
         "einsum",
         'torch.einsum("bik,bkj->bji", x, y)',
-        lambda x, y: (x @ y).swapaxes(1, 2),
+        'einsum("bik,bkj->bji", [x, y])',
         _batches,
         batched=("x", "y"),
-        workarounds=[
-            Workaround("bmm", "torch.bmm(x, y).transpose(1, 2)"),
-            Workaround(_BY_SUM.name, f"{_BY_SUM.torch}.transpose(1, 2)"),
-        ],
     ),
     _product(
         "mv",
         "torch.mv(x, y)",
-        np.matmul,
+        "mv(x, y)",
         lambda rows, depth, columns: {"x": (rows, depth), "y": (depth,)},
         out="torch.mv(x, y, out=out)",
     ),
     _product(
         "dot",
         "torch.dot(x, y)",
-        np.matmul,
+        "dot(x, y)",
         lambda rows, depth, columns: {"x": (depth,), "y": (depth,)},
     ),
     _product(
         "outer",
         "torch.outer(x, y)",
-        np.outer,
+        'einsum("i,j->ij", [x, y])',
         lambda rows, depth, columns: {"x": (rows,), "y": (columns,)},
         out="torch.outer(x, y, out=out)",
     ),
     _product(
         "addmv",
         "torch.addmv(bias, x, y)",
-        lambda x, y, bias: bias + x @ y,
+        "addmv(bias, x, y)",
         lambda rows, depth, columns: {"x": (rows, depth), "y": (depth,), "bias": (rows,)},
         full=True,
     ),
-    _product("tensordot", "torch.tensordot(x, y, 1)", np.matmul, _matrices, full=True),
-    _product("inner", "torch.inner(x, y.T)", np.matmul, _matrices, full=True),
+    _product("tensordot", "torch.tensordot(x, y, 1)", "matmul(x, y)", _matrices, full=True),
+    _product("inner", "torch.inner(x, y.T)", "matmul(x, y)", _matrices, full=True),
 ]
 
 
@@ -249,9 +221,10 @@ DISTANCES = [
         torch="torch.cdist(x, y)",
         reference=_distances,
         # Many rows go through a matrix product, which cancels in the squares.
-        tolerance=summed(
-            lambda x: x.shape[1],
-            lambda x, y, result: ((x * x).sum(1)[:, None] + (y * y).sum(1)) / result,
+        tolerance=Tolerance(
+            ulps=lambda x: roundings(x.shape[1]),
+            scale=lambda x, y, result: ((x * x).sum(1)[:, None] + (y * y).sum(1)) / result,
+            stored=1,
         ),
         dtypes=("float32", "float64"),
         backward=("x", "y"),

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from devcheck.authoring import Array, Probe, Tensor, Tolerance, Variant, uniform
-
-from .activations import sigmoid
+from devcheck.ops.families.activations import sigmoid
 
 _WIDTH = 8
 

@@ -1,6 +1,6 @@
 """Resizing signals and images. The probes bear the names that `F.interpolate` dispatches to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,63 +11,8 @@ from ._axes import medium, torch_only
 from ._kernels import REALS, kernel
 from ._values import PAST_15_BITS, PAST_16_BITS, spread
 
-# From an input and an output length to the inputs that each output reads, each with its weight.
-Taps = Callable[[int, int, bool], list[tuple[Array, Any]]]
 
-# A coordinate is off by a rounding of the length, and the value moves by up to twice the
-# largest input for each unit of it. The weights, and a small image's coordinates, may be rounded
-# to the dtype.
-_INTERPOLATED = Tolerance(
-    ulps=lambda x: 16 + 4 * sum(x.shape[2:]), stored=8, scale=lambda x: abs(x).max(initial=0)
-)
-
-
-def _nearest(length: int, size: int, align: bool) -> list[tuple[Array, Any]]:
-    return [(np.arange(size) * length // size, 1)]
-
-
-def _coordinates(length: int, size: int, align: bool) -> Any:
-    if align:
-        return np.linspace(0, length - 1, size)
-    return (np.arange(size) + 0.5) * length / size - 0.5
-
-
-def _linear(length: int, size: int, align: bool) -> list[tuple[Array, Any]]:
-    share, start = np.modf(np.maximum(_coordinates(length, size, align), 0))
-    return [(start, 1 - share), (start + 1, share)]
-
-
-def _cubic(length: int, size: int, align: bool) -> list[tuple[Array, Any]]:
-    """Keys' kernel, with torch's a = -0.75."""
-    coordinates = _coordinates(length, size, align)
-
-    def weight(distance: Array) -> Any:
-        near = (1.25 * distance - 2.25) * distance**2 + 1
-        far = -0.75 * (((distance - 5) * distance + 8) * distance - 4)
-        return np.where(distance <= 1, near, far)
-
-    starts = (np.floor(coordinates) + step for step in (-1, 0, 1, 2))
-    return [(start, weight(abs(start - coordinates))) for start in starts]
-
-
-def _resized(taps: Taps) -> Any:
-    def reference(x: Array, size: Sequence[int], align: bool) -> Array:
-        for axis, wanted in enumerate(size, 2):
-            if wanted != x.shape[axis]:
-                last = np.moveaxis(x, axis, -1)
-                terms = [
-                    last.take(index.astype(int), -1, mode="clip") * weight
-                    for index, weight in taps(last.shape[-1], wanted, align)
-                ]
-                x = np.moveaxis(np.sum(terms, 0), -1, axis)
-        return x
-
-    return reference
-
-
-def _resizing(
-    mode: str, rank: int, taps: Taps, variants: Sequence[Variant] = (), **fields: Any
-) -> Probe:
+def _resizing(mode: str, rank: int, variants: Sequence[Variant] = (), **fields: Any) -> Probe:
     exact = mode == "nearest"
     sizes, ones = (3, 5, 7)[-rank:], (1,) * (rank - 1)
 
@@ -89,8 +34,7 @@ def _resizing(
         inputs={"x": Tensor((2, 3, *sizes))},
         arguments={"size": tuple(2 * size for size in sizes), "align": False},
         torch=f'F.interpolate(x, size, mode="{mode}"{"" if exact else ", align_corners=align"})',
-        reference=_resized(taps),
-        tolerance=None if exact else _INTERPOLATED,
+        op=f"upsample_{mode}{rank}d(self=x, output_size=size, align_corners=align)",
         backward=("x",),
         batched=("x",),
         variants=[*shared, *variants],
@@ -98,19 +42,12 @@ def _resizing(
     )
 
 
-def _triangle(length: int, size: int, align: bool) -> list[tuple[Array, Any]]:
-    """The linear filter, widened to the scale, as in Pillow."""
-    distances = np.arange(length)[:, None] - _coordinates(length, size, align)
-    weights = np.maximum(1 - abs(distances) / max(length / size, 1), 0)
-    return [(np.full(size, index), row) for index, row in enumerate(weights / weights.sum(0))]
-
-
 _ANTIALIASED = torch_only(
     "antialias=true",
     {"size": (2, 3)},
     ("float32",),
     torch='F.interpolate(x, size, mode="bilinear", antialias=True)',
-    reference=_resized(_triangle),
+    op="_upsample_bilinear2d_aa(self=x, output_size=size)",
 )
 
 
@@ -128,36 +65,13 @@ _NEAREST_KERNEL = kernel(
 )
 
 
-def _warped(image: Array, grid: Array) -> Any:
-    """Bilinear, with aligned corners, and the edge's value outside."""
-
-    def neighbours(coordinate: Array, size: int) -> list[tuple[Array, Array]]:
-        share, start = np.modf(np.clip((coordinate + 1) / 2, 0, 1) * (size - 1))
-        return [
-            (start.astype(int), 1 - share),
-            (np.minimum(start + 1, size - 1).astype(int), share),
-        ]
-
-    batch = np.arange(len(image))[:, None, None]
-    terms = [
-        image[batch, :, row, column] * (down * across)[..., None]
-        for row, down in neighbours(grid[..., 1], image.shape[2])
-        for column, across in neighbours(grid[..., 0], image.shape[3])
-    ]
-    return np.moveaxis(np.sum(terms, 0), -1, 1)
-
-
 PROBES = [
     # As optical flow warps an image. The core probe has the default options.
     Probe(
         "grid_sample.border",
         inputs={"image": Tensor((2, 3, 5, 6)), "grid": Tensor((2, 4, 7, 2), uniform(-1.25, 1.25))},
         torch='F.grid_sample(image, grid, padding_mode="border", align_corners=True)',
-        reference=_warped,
-        # A coordinate is off by a rounding of the image's size.
-        tolerance=Tolerance(
-            ulps=4, stored=1, scale=lambda image: abs(image).max() * sum(image.shape[2:])
-        ),
+        op="grid_sampler_2d(image, grid, 0, 1, True)",
         backward=("image",),
         batched=("image", "grid"),
         variants=[
@@ -167,13 +81,13 @@ PROBES = [
             Variant("values=wide", {"image": spread(0.5)}),
         ],
     ),
-    _resizing("nearest", 1, _nearest),
-    _resizing("nearest", 2, _nearest, kernel=_NEAREST_KERNEL),
-    _resizing("nearest", 3, _nearest, full=True),
-    _resizing("linear", 1, _linear),
-    _resizing("bilinear", 2, _linear, [_ANTIALIASED]),
-    _resizing("trilinear", 3, _linear, full=True),
-    _resizing("bicubic", 2, _cubic),
+    _resizing("nearest", 1),
+    _resizing("nearest", 2, kernel=_NEAREST_KERNEL),
+    _resizing("nearest", 3, full=True),
+    _resizing("linear", 1),
+    _resizing("bilinear", 2, [_ANTIALIASED]),
+    _resizing("trilinear", 3, full=True),
+    _resizing("bicubic", 2),
     Probe(
         "affine_grid",
         inputs={"theta": Tensor((3, 2, 3))},

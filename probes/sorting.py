@@ -25,34 +25,17 @@ _RARELY_COUNTED = ("float16", "bfloat16", "float64", "int16", "int8", "uint8")
 _PAIRS = values(1, -2, 3, 0, -4)
 
 
-def _order(x: Array, dim: int) -> Array:
-    return np.argsort(x, dim, kind="stable")
-
-
-def _sorted(x: Array, dim: int) -> tuple[Array, Array]:
-    order = _order(x, dim)
-    return np.take_along_axis(x, order, dim), order
-
-
-def _largest(x: Array, dim: int) -> Array:
-    return np.flip(np.sort(x, dim), dim).take((0, 1), dim)
-
-
-def _ranking(name: str, torch: str, reference: Any, **fields: Any) -> Probe:
-    usual: dict[str, Any] = {"out": None, "dtypes": NUMBERS}
-    return along_dimension(name, reference, torch=torch, x=UNTIED, many=_PAIRS, **(usual | fields))
-
-
-def _top(x: Array, dim: int) -> tuple[Array, Array]:
-    largest = _largest(x, dim)
-    return largest, largest
+def _ranking(name: str, torch: str, op: str, **fields: Any) -> Probe:
+    return along_dimension(
+        name, torch=torch, op=op, x=UNTIED, many=_PAIRS, out=None, dtypes=NUMBERS, **fields
+    )
 
 
 RANKINGS = [
     _ranking(
         "sort",
         "tuple(torch.sort(x, dim=dim, stable=True))",
-        _sorted,
+        "sort(x, dim)",
         returns=INDEXED,
         cpu_dtypes=("bool",),
         variants=[
@@ -60,14 +43,14 @@ RANKINGS = [
                 "order=descending",
                 {},
                 torch="tuple(torch.sort(x, dim, descending=True))",
-                reference=lambda x, dim: tuple(np.flip(each, dim) for each in _sorted(x, dim)),
+                op="sort(x, dim, True)",
             )
         ],
     ),
     _ranking(
         "argsort",
         "torch.argsort(x, dim=dim, stable=True)",
-        _order,
+        "sort(x, dim)[1]",
         cpu_dtypes=("bool",),
         returns=("int64",),
         backward=(),
@@ -76,29 +59,20 @@ RANKINGS = [
     _ranking(
         "topk",
         "top = torch.topk(x, 2, dim)\ntop.values, x.cpu().take_along_dim(top.indices.cpu(), dim)",
-        _top,
+        "topk(x, 2, dim)[0, 0]",
         variants=[
             torch_only(
                 "k=many",
                 {},
                 torch="tuple(torch.topk(x, 20, dim, largest=False))",
-                reference=lambda x, dim: tuple(each[:, :20] for each in _sorted(x, dim)),
+                op="topk(x, 20, dim, False)",
                 returns=INDEXED,
             )
         ],
     ),
-    _ranking(
-        "median",
-        "torch.median(x, dim).values",
-        lambda x, dim: np.sort(x, dim).take((x.shape[dim] - 1) // 2, dim),
-    ),
-    _ranking(
-        "kthvalue",
-        "torch.kthvalue(x, 2, dim).values",
-        lambda x, dim: np.sort(x, dim).take(1, dim),
-        full=True,
-    ),
-    _ranking("msort", "torch.msort(x)", lambda x: np.sort(x, 0), backward=(), full=True),
+    _ranking("median", "torch.median(x, dim).values", "median(x, dim)[0]"),
+    _ranking("kthvalue", "torch.kthvalue(x, 2, dim).values", "kthvalue(x, 2, dim)[0]", full=True),
+    _ranking("msort", "torch.msort(x)", "sort(x, 0)[0]", backward=(), full=True),
     Probe(
         "quantile",
         inputs={"x": Tensor((7, 33), UNTIED)},
@@ -116,7 +90,7 @@ RANKINGS = [
 def _counting(
     name: str,
     torch: str,
-    reference: Any,
+    op: str | None,
     x: Any,
     hard: Any,
     dtypes: Sequence[str],
@@ -128,7 +102,7 @@ def _counting(
         name,
         inputs={"x": Tensor((63,), x), **(others or {})},
         torch=torch,
-        reference=reference,
+        op=op,
         dtypes=dtypes,
         variants=[
             Variant("size=empty", {"x": (0,)}),
@@ -150,7 +124,7 @@ COUNTS = [
     _counting(
         "unique",
         "torch.unique(x, return_inverse=True, return_counts=True)",
-        lambda x: np.unique(x, return_inverse=True, return_counts=True),
+        "_unique2(x)",
         whole(-9, 9),
         WIDE,
         ("int64", "int32", "float32"),
@@ -160,17 +134,18 @@ COUNTS = [
     _counting(
         "unique_consecutive",
         "torch.unique_consecutive(x, return_counts=True)",
-        _runs,
+        None,
         whole(-1, 1),
         WIDE,
         ("int64", "int32", "float32"),
         cpu_dtypes=(*_RARELY_COUNTED, "bool"),
         returns=INDEXED,
+        reference=_runs,
     ),
     _counting(
         "bincount",
         "torch.bincount(x, minlength=12)",
-        lambda x: np.bincount(x, minlength=12),
+        "bincount(x, minlength=12)",
         whole(0, 9),
         ending_in(whole(0, 9), PAST_16_BITS),
         ("int64", "int32"),
@@ -180,7 +155,7 @@ COUNTS = [
     _counting(
         "isin",
         "torch.isin(x, wanted)",
-        lambda x, wanted: np.isin(x, wanted),
+        "isin(x, wanted)",
         whole(-9, 9),
         # Equal to wanted values in their low bits.
         values(3, 3 + 2**16, 3 + 2**24, -2, -2 - 2**30),
@@ -192,10 +167,11 @@ COUNTS = [
     _counting(
         "histc",
         "torch.histc(x, 5, -9.5, 10.5)",
-        lambda x: np.histogram(x, 5, (-9.5, 10.5))[0] * 1.0,
+        None,
         whole(-9, 9),
         whole(-30, 30),
         ("float32", "float64"),
+        reference=lambda x: np.histogram(x, 5, (-9.5, 10.5))[0] * 1.0,
         full=True,
     ),
 ]

@@ -15,22 +15,14 @@ _REAL = ("float32", "float64")
 _LONG = 5 * 2**14
 
 
-def _transform(name: str, dtypes: tuple[str, ...], *, axes: Any = -1, **fields: Any) -> Probe:
-    """Each pass rounds partial sums, and none of those exceeds the summed magnitudes."""
-    inverse = name.startswith("i")
+def _transform(name: str, dtypes: tuple[str, ...], op: str | None, **fields: Any) -> Probe:
     # One bin fewer gives a signal whose length has only small factors.
     short = int(name == "irfft")
-    usual: dict[str, Any] = {
-        "torch": f"torch.fft.{name}(x)",
-        "reference": lambda x: getattr(np.fft, name)(x),
-    }
+    usual: dict[str, Any] = {"torch": f"torch.fft.{name}(x)"}
     return Probe(
         f"fft.{name}",
         inputs={"x": Tensor((3, 60 - short))},
-        tolerance=Tolerance(
-            ulps=lambda x: 4 * math.log2(x.size) + 8,
-            scale=lambda x: (np.mean if inverse else np.sum)(abs(x), axes, keepdims=True),
-        ),
+        op=op,
         dtypes=dtypes[:1],
         full_dtypes=dtypes[1:],
         backward=("x",),
@@ -50,21 +42,25 @@ def _frames(x: Array, window: Array) -> Any:
 
 
 TRANSFORMS = [
-    _transform("rfft", _REAL),
+    _transform("rfft", _REAL, "_fft_r2c(x, [1], 0, True)"),
     _transform(
         "irfft",
         COMPLEX,
+        None,
         # The first and last bins of a real signal are real; libraries differ on any others.
         torch="torch.fft.irfft(F.pad(x, (1, 1)))",
         reference=lambda x: np.fft.irfft(np.pad(x, ((0, 0), (1, 1)))),
+        tolerance=Tolerance(
+            ulps=lambda x: 4 * math.log2(x.size) + 8, scale=lambda x: abs(x).mean(1, keepdims=True)
+        ),
     ),
-    _transform("fft", COMPLEX),
-    _transform("ifft", COMPLEX, full=True),
-    _transform("fft2", COMPLEX, axes=(0, 1), full=True),
-    _transform("ifft2", COMPLEX, axes=(0, 1), full=True),
-    _transform("rfft2", _REAL, axes=(0, 1), full=True),
-    _transform("fftn", COMPLEX, axes=(0, 1), full=True),
-    _transform("fftshift", _REAL, full=True),
+    _transform("fft", COMPLEX, "_fft_c2c(x, [1], 0, True)"),
+    _transform("ifft", COMPLEX, "_fft_c2c(x, [1], 2, False)", full=True),
+    _transform("fft2", COMPLEX, "_fft_c2c(x, [0, 1], 0, True)", full=True),
+    _transform("ifft2", COMPLEX, "_fft_c2c(x, [0, 1], 2, False)", full=True),
+    _transform("rfft2", _REAL, "_fft_r2c(x, [0, 1], 0, True)", full=True),
+    _transform("fftn", COMPLEX, "_fft_c2c(x, [0, 1], 0, True)", full=True),
+    _transform("fftshift", _REAL, "roll(x, [size // 2 for size in x.shape], [0, 1])", full=True),
     Probe(
         "stft",
         inputs={"x": Tensor((2, 211)), "window": Tensor((60,), uniform(0, 1))},
@@ -100,8 +96,7 @@ COMPLEX_NUMBERS = [
     pointwise(
         "polar",
         "torch.polar(x, angle)",
-        lambda x, angle: x * np.exp(1j * angle),
-        Tolerance(ulps=lambda angle: 8 + 4 * abs(angle)),
+        "polar(x, angle)",
         inputs={"x": POSITIVE, "angle": uniform(-3, 3)},
         hard={"angle": uniform(-1e4, 1e4)},
         out="torch.polar(x, angle, out=out)",
@@ -110,7 +105,7 @@ COMPLEX_NUMBERS = [
     pointwise(
         "complex",
         "torch.complex(x, y)",
-        lambda x, y: x + 1j * y,
+        "complex(x, y)",
         inputs={"x": ORDINARY, "y": ORDINARY},
         hard={"x": WIDE, "y": WIDE},
         out="torch.complex(x, y, out=out)",
@@ -119,7 +114,7 @@ COMPLEX_NUMBERS = [
     pointwise(
         "view_as_real",
         "torch.view_as_real(x).clone()",
-        lambda x: np.stack([x.real, x.imag], -1),
+        "view_as_real(x)",
         inputs={"x": ORDINARY},
         hard={"x": WIDE},
         dtypes=COMPLEX,
@@ -128,7 +123,7 @@ COMPLEX_NUMBERS = [
         "view_as_complex",
         inputs={"x": Tensor((*SHAPE, 2), layouts=("expanded",))},
         torch="torch.view_as_complex(x).clone()",
-        reference=lambda x: x[..., 0] + 1j * x[..., 1],
+        op="view_as_complex(x)",
         dtypes=_REAL,
         full=True,
     ),

@@ -7,10 +7,10 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from benchmarks.mutations.plant import Call, op_name
-from devcheck.catalogue.dtypes import pack
 from devcheck.catalogue.expand import expand
 from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.prepare import prepare
+from devcheck.ops.dtypes import pack
 
 # What probes call on the way to their op.
 _PLUMBING = {"get", "len", "dim", "chunk", "detach", "requires_grad", "tensor", "element_size"}

@@ -7,6 +7,9 @@ from typing import Any
 from devcheck.catalogue.probe import Kernel, Reference, Tolerances, Workaround
 from devcheck.model.case import Operand
 from devcheck.model.device import Runtime
+from devcheck.ops.call import OpCall
+
+CALL = "<call>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,3 +36,6 @@ class Check:
     kinds: Sequence[str] = ()
     sites: Sequence[str] = ()
     note: str = ""
+    # The op that it calls, and its statements with `CALL` in that call's place: for fallbacks.
+    call: OpCall | None = None
+    around_call: str = CALL

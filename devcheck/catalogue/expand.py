@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from devcheck.catalogue import dtypes, layouts
-from devcheck.catalogue.check import Check
+from devcheck.catalogue import layouts
+from devcheck.catalogue.check import CALL, Check
 from devcheck.catalogue.probe import Probe, Tensor, Variant, Workaround
 from devcheck.catalogue.torch_source import backward_body, split_body
 from devcheck.model.case import Domain, Operand
 from devcheck.model.device import Runtime
+from devcheck.ops import dtypes
+from devcheck.ops.call import OpCall, parse_call
 
 # Repeating a slice would give these ties, or a singular matrix.
 _NOT_EXPANDABLE = ("distinct", "ascending", "positive-definite")
@@ -67,7 +69,7 @@ def _apply(probe: Probe, variant: Variant) -> Probe:
             inputs[name] = dataclasses.replace(inputs[name], values=change)
     dropped: dict[str, Any] = {}
     if "torch" in variant.replace:
-        dropped = {"kernel": None, "workarounds": (), "batched": ()}
+        dropped = {"op": None, "kernel": None, "workarounds": (), "batched": ()}
     elif _ranks(inputs) != _ranks(probe.inputs):
         dropped = {"kernel": None}
     fields = {"inputs": inputs, "arguments": arguments, **dropped, **variant.replace}
@@ -238,7 +240,11 @@ def _case_id(probe: Probe, varied: Probe, variant: Variant | None, point: _Point
 
 
 def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: int) -> Check:
-    probe = _in_form(probe, point.form, point.dtype)
+    call = parse_call(probe.op) if probe.op else None
+    around_call = _around_call(probe, point.form, call)
+    probe = _in_form(probe, point)
+    if call is not None and point.form == "backward":
+        call = dataclasses.replace(call, leaves=tuple(probe.backward))
     kernel = None if runtime == "torch" else probe.kernel
     outputs = kernel.outputs if kernel else ("out",) if point.form == "out" else ()
 
@@ -249,7 +255,9 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
         _operand(name, tensor, point.dtype, layout_of(name), name in outputs, kernel is not None)
         for name, tensor in probe.inputs.items()
     )
-    tolerance = probe.tolerance
+    reference, tolerance = probe.reference, probe.tolerance
+    if call is not None and call.has_reference:
+        reference, tolerance = reference or call.reference, tolerance or call.bounds
     if kernel is not None:
         wgsl_tolerance = kernel.wgsl_tolerance if runtime == "wgpu" else None
         tolerance = wgsl_tolerance or kernel.tolerance or tolerance
@@ -262,7 +270,7 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
         operands=operands,
         torch=None if kernel else probe.torch,
         kernel=kernel,
-        reference=(kernel and kernel.reference) or probe.reference,
+        reference=(kernel and kernel.reference) or reference,
         tolerance=tolerance,
         arguments=probe.arguments,
         returns=() if kernel and kernel.reference else probe.returns,
@@ -270,10 +278,22 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
         workarounds=probe.workarounds,
         batched=probe.batched,
         kinds=() if kernel else probe.kinds,
+        call=call,
+        around_call=around_call,
     )
 
 
-def _in_form(probe: Probe, form: str | None, dtype: str) -> Probe:
+def _around_call(probe: Probe, form: str | None, call: OpCall | None) -> str:
+    body = CALL
+    if call is not None and call.outputs is not None:
+        body = f"outputs = {CALL}\n{', '.join(f'outputs[{n}]' for n in call.outputs)}"
+    if form == "backward":
+        return backward_body(body, probe.backward)
+    return _stored_in("out" if form == "out" else next(iter(probe.inputs)), body) if form else body
+
+
+def _in_form(probe: Probe, point: _Point) -> Probe:
+    form, dtype = point.form, point.dtype
     if form is None or probe.torch is None:
         return probe
     changes: dict[str, Any] = {"workarounds": (), "batched": ()}
@@ -282,20 +302,20 @@ def _in_form(probe: Probe, form: str | None, dtype: str) -> Probe:
         first = next(iter(inputs))
         changes["inputs"] = {**inputs, first: dataclasses.replace(inputs[first], written=True)}
         changes["torch"] = f"{probe.inplace}\n{first}"
-        changes["workarounds"] = [_out_of_place(probe.torch, first)]
+        changes["workarounds"] = [Workaround("out of place", _stored_in(first, probe.torch))]
         changes["returns"] = (inputs[first].dtype or dtype,)
     elif form == "out":
         changes["torch"] = f"{probe.out}\nout"
-        changes["workarounds"] = [_out_of_place(probe.torch, "out")]
+        changes["workarounds"] = [Workaround("out of place", _stored_in("out", probe.torch))]
     else:
         body = backward_body(probe.torch, probe.backward)
         changes |= {"torch": body, "reference": None, "tolerance": None, "returns": ()}
     return dataclasses.replace(probe, **changes)
 
 
-def _out_of_place(body: str, destination: str) -> Workaround:
+def _stored_in(destination: str, body: str) -> str:
     statements, result = split_body(body)
-    return Workaround("out of place", "\n".join([*statements, f"{destination}.copy_({result})"]))
+    return "\n".join([*statements, f"{destination}.copy_({result})"])
 
 
 def _operand(

@@ -1,4 +1,4 @@
-"""Other ways to compute a failing case: the probe's own, and those that suit any op."""
+"""Other ways to compute a failing case: its op's, its probe's, and those that suit any op."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,12 +7,16 @@ from dataclasses import dataclass, field
 import numpy as np
 from msgspec.structs import replace
 
-from devcheck.catalogue import dtypes, layouts
+from devcheck.catalogue import layouts
+from devcheck.catalogue.check import CALL
+from devcheck.catalogue.gradients import backward_pass
 from devcheck.catalogue.job import Job
 from devcheck.catalogue.kernels import kernel_snippet
-from devcheck.catalogue.prepare import Expected, Prepared, expect, program_for
+from devcheck.catalogue.prepare import Expected, Prepared, expect, known_values, program_for
 from devcheck.catalogue.torch_source import mentions, split_body, torch_program
 from devcheck.model.case import Operand
+from devcheck.ops import dtypes
+from devcheck.ops.tolerance import call_by_name
 
 _OTHER_DTYPES = {
     "float16": ("float32",),
@@ -48,6 +52,8 @@ class Candidate:
     # Its worker must start with these.
     variables: Mapping[str, str] = field(default_factory=dict)
     snippet: str = ""
+    # Its backward pass, which must be right too.
+    backward: Prepared | None = None
 
 
 def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Candidate]:
@@ -60,6 +66,7 @@ def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Can
         for workaround in prepared.check.workarounds:
             if workaround.torch is not None:
                 yield _torch_candidate(workaround.name, prepared, workaround.torch)
+        yield from _of_the_op(prepared)
         yield from _in_chunks(prepared)
     for dtype in _OTHER_DTYPES.get(prepared.check.dtype, ()):
         yield from _in_dtype(prepared, dtype, uploaded)
@@ -77,6 +84,20 @@ def _torch_candidate(
     operands = tuple(o if uploaded else replace(o, on_host=True) for o in prepared.job.operands)
     program = torch_program(body, [o.name for o in operands], prepared.check.arguments)
     return Candidate(name, Job(program, operands, prepared.job.buffers, True), prepared.expected)
+
+
+def _of_the_op(prepared: Prepared) -> Iterator[Candidate]:
+    check, call = prepared.check, prepared.check.call
+    if call is None:
+        return
+    arguments = call.arguments(known_values(check, prepared.values))
+    for fallback in call.op.fallbacks:
+        if fallback.holds is None or call_by_name(fallback.holds, arguments):
+            definition, called = call.as_function(fallback.source)
+            body = f"{definition}\n{check.around_call.replace(CALL, called)}"
+            candidate = _torch_candidate(fallback.name, prepared, body)
+            backward = backward_pass(prepared, definition, called)
+            yield dataclasses.replace(candidate, backward=backward)
 
 
 def _converted(prepared: Prepared, conversions: Mapping[str, str], back: Sequence[str] = ()) -> str:

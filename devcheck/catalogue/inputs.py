@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from devcheck.catalogue import domains, dtypes
-from devcheck.catalogue.dtypes import Array
 from devcheck.model.case import Operand
+from devcheck.ops import domains, dtypes
+from devcheck.ops.dtypes import Array
 
 # Not zero, so that a read outside the operand changes the answer. Every dtype can hold it.
 GUARD = 113

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from devcheck.catalogue.dtypes import Array
 from devcheck.catalogue.inputs import guarded_buffer
 from devcheck.model.case import Operand, Program
+from devcheck.ops.dtypes import Array
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from devcheck.catalogue import dtypes
-from devcheck.catalogue.dtypes import Array
 from devcheck.catalogue.inputs import operand_view
 from devcheck.catalogue.job import Job, Output, Reply
 from devcheck.catalogue.prepare import Expected
 from devcheck.model.result import ExpectedOutput, Mismatch, Sample
+from devcheck.ops import dtypes
+from devcheck.ops.dtypes import Array
 
 _SAMPLES = 24
 

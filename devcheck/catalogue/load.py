@@ -13,9 +13,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
-from devcheck.catalogue import dtypes
 from devcheck.catalogue.probe import Probe
 from devcheck.model.errors import BadInputError
+from devcheck.ops import dtypes
 
 PLUGIN_GROUP = "devcheck.probes"
 

@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from devcheck.catalogue import dtypes, layouts
+from devcheck.catalogue import layouts
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.domains import values as listed
-from devcheck.catalogue.dtypes import Array
 from devcheck.catalogue.inputs import GUARD, guarded_buffer, operand_values, operand_view
 from devcheck.catalogue.job import Job
 from devcheck.catalogue.kernels import kernel_program
-from devcheck.catalogue.tolerance import call_by_name, error_bound
 from devcheck.catalogue.torch_source import torch_program
 from devcheck.model.case import Case, Operand, Program
+from devcheck.ops import dtypes
+from devcheck.ops.call import NoReferenceError
+from devcheck.ops.domains import values as listed
+from devcheck.ops.dtypes import Array
+from devcheck.ops.tolerance import Tolerance, call_by_name, error_bound
 
 _TALL = 1000
 
@@ -27,10 +29,6 @@ class Expected:
     values: Array
     # None compares exactly.
     bound: Array | None
-
-
-class NoReferenceError(Exception):
-    """The right answer could not be worked out. The message says why."""
 
 
 # Works out the answer of a check that has no NumPy reference, from its inputs.
@@ -95,17 +93,31 @@ def program_for(check: Check, operands: Sequence[Operand]) -> Program:
 def expect(check: Check, values: Mapping[str, Array]) -> list[Expected]:
     """Run the check's NumPy reference."""
     assert check.reference is not None
-    widened = {o.name: _for_reference(values[o.name], o.dtype) for o in check.operands}
-    known = {"dtype": check.dtype, **check.arguments, **widened}
+    known = known_values(check, values)
     with np.errstate(all="ignore"):
         answer = call_by_name(check.reference, known)
         answers = answer if isinstance(answer, tuple) else (answer,)
         if check.kernel is not None:
             answers = answers[: len(check.kernel.outputs)]
+        # The terms of an op's bound take the op's own arguments.
+        terms = known | (check.call.arguments(known) if check.call else {})
+        bound = check.tolerance
+        bounds = call_by_name(bound, known) if callable(bound) else bound
+        bounds = bounds if isinstance(bounds, tuple) else (bounds,) * len(answers)
         return [
-            _expected(check, position, np.asarray(result), known)
+            _expected(check, position, np.asarray(result), bounds[position], terms)
             for position, result in enumerate(answers)
         ]
+
+
+def known_values(check: Check, values: Mapping[str, Array]) -> dict[str, Any]:
+    """What references and bounds may take."""
+    widened = {o.name: _for_reference(values[o.name], o.dtype) for o in check.operands}
+    is_float = check.returns and all(dtypes.is_inexact(each or "") for each in check.returns)
+    if check.call and is_float and {o.dtype for o in check.operands} == {"bool"}:
+        # NumPy would compute on them in float16.
+        widened = {name: array.astype(int) for name, array in widened.items()}
+    return {"dtype": check.dtype, **check.arguments, **widened}
 
 
 def _for_reference(values: Array, dtype: str) -> Array:
@@ -119,6 +131,8 @@ def output_dtype(check: Check, position: int, result: Array) -> str:
     if declared == "accumulated":
         # A kernel adds integers in their own type.
         declared = None if check.kernel or dtypes.is_inexact(check.dtype) else "int64"
+    if declared == "same":
+        return check.dtype
     dtype = declared or _usual_dtype(check.dtype, result.dtype.kind)
     # A kernel's masks and indices are 32-bit words.
     if check.kernel and dtype in ("bool", "int64") and (declared or dtype != check.dtype):
@@ -137,9 +151,10 @@ def _usual_dtype(case: str, kind: str) -> str:
     return dtypes.real_part(case) if inexact else "float32"
 
 
-def _expected(check: Check, position: int, result: Array, known: dict[str, Any]) -> Expected:
+def _expected(
+    check: Check, position: int, result: Array, tolerance: Tolerance | None, known: dict[str, Any]
+) -> Expected:
     dtype = output_dtype(check, position, result)
-    tolerance = check.tolerance[position] if isinstance(check.tolerance, tuple) else check.tolerance
     if tolerance is None or not dtypes.is_inexact(dtype):
         return Expected(dtype, dtypes.widen(dtypes.narrow(result, dtype), dtype), None)
     working = check.dtype if dtypes.is_inexact(check.dtype) else dtype
@@ -148,7 +163,7 @@ def _expected(check: Check, position: int, result: Array, known: dict[str, Any])
     if working == "float64" and check.runtime == "wgpu" and check.kernel:
         working = "float32" if check.kernel.wgsl_tolerance else working
     result = dtypes.widen(result, dtype)
-    bound = error_bound(tolerance, {**known, "result": result}, check.dtype, working, dtype)
+    bound = error_bound(tolerance, known, result, check.dtype, working, dtype)
     return Expected(dtype, result, bound)
 
 

@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from devcheck.catalogue.domains import uniform
-from devcheck.catalogue.dtypes import FLOATS
-from devcheck.catalogue.tolerance import Tolerance
 from devcheck.model.case import Domain
+from devcheck.ops.domains import uniform
+from devcheck.ops.dtypes import FLOATS
+from devcheck.ops.record import Bound
 
 # Takes any of the inputs (widened), the arguments and `dtype` by name. Returns an array or a tuple.
 Reference = Callable[..., Any]
-# None compares exactly; a tuple has one for each output.
-Tolerances = Tolerance | tuple[Tolerance | None, ...] | None
+Tolerances = Bound
 # A domain, or a function from the operand's dtype to one.
 Values = Domain | Callable[[str], Domain]
 
@@ -90,8 +89,8 @@ class Variant:
     # Only under --full.
     full: bool = False
     # Fields of the probe to replace: {"torch": ..., "reference": ..., "kernel": None}. A new
-    # `torch` drops the kernel and the workarounds, unless they are given too. Inputs of other
-    # names or ranks drop the kernel.
+    # `torch` drops the op, the kernel and the workarounds, unless they are given too. Inputs of
+    # other names or ranks drop the kernel.
     replace: Mapping[str, Any] = field(default_factory=dict)
 
 
@@ -102,8 +101,9 @@ class Probe:
     # Python statements over the inputs, the arguments, `torch`, `F`, `math` and `device`. The last
     # line is the result: a tensor or a tuple of them. None for a probe that has only a kernel.
     torch: str | None
-    # None compares with torch on the CPU, widened and contiguous, in another process.
-    reference: Reference | None
+    # Each is the op's by default. With no op either, the probe is compared with torch on the CPU,
+    # widened and contiguous, in another process.
+    reference: Reference | None = None
     tolerance: Tolerances = None
     arguments: Mapping[str, Any] = field(default_factory=dict)
     # The first is the default, which case ids leave out. --full adds `full_dtypes`.
@@ -112,8 +112,8 @@ class Probe:
     # Tried on the CPU alone, once each: GPUs lack them, or compile them at run time.
     cpu_dtypes: Sequence[str] = ()
     # The outputs' dtypes, where not the usual: that of the case if it is of the reference's kind
-    # (bool, integer, real or complex), else that kind's default. None is the usual, and
-    # "accumulated" is that of torch's sums: int64 for any integer or bool.
+    # (bool, integer, real or complex), else that kind's default. None is the usual,
+    # "same" the case's, and "accumulated" that of torch's sums: int64 for any integer or bool.
     returns: Sequence[str | None] = ()
     # A statement that leaves the result in the first input: "x.add_(y)".
     inplace: str | None = None
@@ -132,3 +132,6 @@ class Probe:
     full: bool = False
     # The kinds of torch device that it makes sense on. Empty is all.
     kinds: Sequence[str] = ()
+    # What `torch` computes, as a call of a record in `devcheck.ops`: "softmax(x, dim)". It gives
+    # the probe its reference, its gradient, its bound and its fallbacks.
+    op: str | None = None

@@ -10,6 +10,7 @@ from typing import Any
 from devcheck.model.case import Program
 
 _IMPORTS = {"math": "import math", "torch": "import torch", "F": "import torch.nn.functional as F"}
+_LEADING_FUNCTION = re.compile(r"def \w+_fallback\(.*\n(?: .*\n)+")
 
 
 def split_body(body: str) -> tuple[list[str], str]:
@@ -38,7 +39,7 @@ def backward_body(body: str, inputs: Sequence[str]) -> str:
             *statements,
             f"result = {result}",
             "result = result[0] if isinstance(result, tuple) else result",
-            # Eighths are exact in every float type, so the reference sees the same weights.
+            # The same as `output_weights`.
             "weights = (torch.arange(result.numel()) * 7 % 11 - 5).reshape(result.shape) / 8",
             "torch.autograd.grad(result, leaves, weights.to(result))",
         ]
@@ -53,6 +54,10 @@ def mentions(text: str, name: str) -> bool:
 def _program(
     body: str, operands: tuple[str, ...], defaults: tuple[tuple[str, str], ...]
 ) -> Program:
+    imports = "\n".join(line for name, line in _IMPORTS.items() if mentions(body, name))
+    # A fallback's function stands above `run`, ready to be copied.
+    helper = match[0] if (match := _LEADING_FUNCTION.match(body)) else ""
+    body = body.removeprefix(helper)
     statements, result = split_body(body)
     parameters = [
         *operands,
@@ -61,5 +66,4 @@ def _program(
     ]
     lines = textwrap.indent("\n".join([*statements, f"return {result}"]), "    ")
     function = f"def run({', '.join(parameters)}):\n{lines}\n"
-    imports = "\n".join(line for name, line in _IMPORTS.items() if mentions(body, name))
-    return Program("python", f"{imports}\n\n\n{function}" if imports else function)
+    return Program("python", "\n\n\n".join(filter(None, [imports, helper.strip(), function])))

@@ -10,13 +10,15 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from msgspec.structs import replace
 
-from devcheck.catalogue import dtypes, layouts
+from devcheck.catalogue import layouts
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.domains import POOL, random_fractions
-from devcheck.catalogue.dtypes import Array
 from devcheck.catalogue.job import Job, Output, Reply
-from devcheck.catalogue.prepare import Expected, NoReferenceError, output_dtype, program_for
+from devcheck.catalogue.prepare import Expected, output_dtype, program_for
 from devcheck.model.case import Operand
+from devcheck.ops import dtypes
+from devcheck.ops.call import NoReferenceError
+from devcheck.ops.domains import POOL, random_fractions
+from devcheck.ops.dtypes import Array
 
 # How many roundings a device's algorithm may amount to. Half types accumulate in float32, so
 # they round only what they store.

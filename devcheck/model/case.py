@@ -16,7 +16,7 @@ DomainKind = Literal[
 
 
 class Domain(Struct, frozen=True, omit_defaults=True):
-    """Where an operand's values come from. `devcheck.catalogue.domains` describes each kind."""
+    """Where an operand's values come from. `devcheck.ops.domains` describes each kind."""
 
     kind: DomainKind
     low: int | float = 0

@@ -14,11 +14,12 @@ from typing import Literal
 import jinja2
 import numpy as np
 
-from devcheck.catalogue import dtypes, inputs, layouts
+from devcheck.catalogue import inputs, layouts
 from devcheck.catalogue.torch_source import mentions
 from devcheck.model.case import Operand
 from devcheck.model.errors import BadInputError
 from devcheck.model.result import ExpectedOutput, Sample
+from devcheck.ops import dtypes
 from devcheck.render.escape import one_line, visible, without_ci_commands
 from devcheck.repro import literals, recipes
 from devcheck.repro.failing import Failing

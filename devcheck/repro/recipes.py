@@ -1,6 +1,6 @@
 """Functions that a program carries, as they stand here, in place of a long list of values.
 
-They mirror `devcheck.catalogue.domains`, whose POOL is 509, with the standard library of Python
+They mirror `devcheck.ops.domains`, whose POOL is 509, with the standard library of Python
 3.9. `values.py` compares what they give with the case's very values.
 """
 

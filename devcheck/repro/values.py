@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import replace
 
-from devcheck.catalogue import domains, dtypes, inputs
-from devcheck.catalogue.dtypes import Array
+from devcheck.catalogue import inputs
 from devcheck.model.case import Domain, Operand
 from devcheck.model.result import Mismatch, Replay
+from devcheck.ops import domains, dtypes
+from devcheck.ops.dtypes import Array
 from devcheck.repro import literals, recipes
 
 # In characters. Up to here, plain numbers take no more lines than a recipe, and are plainer.

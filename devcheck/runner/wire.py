@@ -6,9 +6,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from devcheck.catalogue.dtypes import numpy_dtype, pack, unpack
 from devcheck.catalogue.inputs import strided_view
 from devcheck.catalogue.job import Job, Output, Reply
+from devcheck.ops.dtypes import numpy_dtype, pack, unpack
 from devcheck.runner.worker import Answer
 from devcheck.worker.channel import Message
 

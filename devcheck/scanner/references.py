@@ -6,12 +6,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.dtypes import Array
 from devcheck.catalogue.job import Job, Reply
-from devcheck.catalogue.prepare import Expected, NoReferenceError, Prepared, prepare
+from devcheck.catalogue.prepare import Expected, Prepared, prepare
 from devcheck.catalogue.widened import expect_from_torch
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
+from devcheck.ops.call import NoReferenceError
+from devcheck.ops.dtypes import Array
 from devcheck.runner.lane import Lane, Task
 from devcheck.runner.worker import StoppedError
 from devcheck.scanner.discovery import StackSession, Target

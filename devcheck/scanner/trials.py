@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.fallbacks import Candidate, candidates
+from devcheck.catalogue.job import Job
 from devcheck.catalogue.judge import judge
-from devcheck.catalogue.prepare import Prepared
+from devcheck.catalogue.prepare import Expected, Prepared
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING
 from devcheck.model.result import Fallback, Result
@@ -88,17 +89,40 @@ def _trials(prepared: Prepared | Failure, result: Result, kind: str) -> Iterator
         tried.insert(0, Candidate(_ITSELF, timed, prepared.expected))
     for candidate in tried:
         yield Task(candidate.job, f"{result.probe}/{candidate.name}", (result, candidate))
+        if candidate.backward is not None:
+            yield Task(
+                candidate.backward.job, f"{result.probe}/{candidate.name}", (result, candidate)
+            )
 
 
 def _record(outcomes: Iterator[tuple[_Trial, Outcome]], own_seconds: dict[int, float]) -> None:
+    forward: list[tuple[Check, Fallback]] = []
+    backward_faults: dict[Check, str] = {}
     for trial, outcome in outcomes:
         result, candidate = trial.tag
-        if candidate.name != _ITSELF:
+        if (backward := candidate.backward) is not None and trial.job is backward.job:
+            backward_faults[backward.check] = _fault(trial.job, backward.expected or None, outcome)
+        elif candidate.name != _ITSELF:
             result.fallbacks.append(_fallback(candidate, outcome, own_seconds.get(id(result))))
+            if backward is not None:
+                forward.append((backward.check, result.fallbacks[-1]))
         elif outcome.reply is not None:
             own_seconds[id(result)] = outcome.reply.seconds
             if result.status == "wrong":
                 result.intermittent |= not judge(candidate.job, outcome.reply, candidate.expected)
+    for check, fallback in forward:
+        if fallback.verified and (fault := backward_faults.get(check, "not tried")):
+            fallback.verified, fallback.detail = False, f"in its backward pass: {fault}"
+            fallback.seconds = fallback.slowdown = None
+
+
+def _fault(job: Job, expected: Sequence[Expected] | None, outcome: Outcome) -> str:
+    """Empty if the job ran, and gave what is expected of it."""
+    reply, failure = outcome.reply, outcome.failure
+    if reply is None or (failure is not None and not failure.from_outside):
+        return describe_failure(failure) if failure else f"not tried: {outcome.skipped}"
+    wrong = None if expected is None else judge(job, reply, expected)
+    return wrong.detail if wrong else ""
 
 
 def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None) -> Fallback:
@@ -110,11 +134,9 @@ def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None)
         precision=candidate.precision,
         snippet=candidate.snippet,
     )
-    reply, failure = outcome.reply, outcome.failure
-    if reply is None or (failure is not None and not failure.from_outside):
-        fallback.detail = describe_failure(failure) if failure else f"not tried: {outcome.skipped}"
-    elif wrong := judge(candidate.job, reply, candidate.expected):
-        fallback.detail = wrong.detail
+    reply, fault = outcome.reply, _fault(candidate.job, candidate.expected, outcome)
+    if reply is None or fault:
+        fallback.detail = fault
     elif not candidate.variables and any(map(CPU_FALLBACK_WARNING.search, reply.warnings)):
         fallback.detail = "it too fell back to the CPU"
     else:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from devcheck.catalogue import dtypes
 from devcheck.model.report import WorkloadSummary
 from devcheck.model.workload import Omission, Signature, Tensor, Workload
+from devcheck.ops import dtypes
 from devcheck.workload.tensors import (
     all_tensors,
     arguments_of,

@@ -1,14 +1,10 @@
 """Reading and writing by index, and repeating."""
 
-import numpy as np
-
 from devcheck.authoring import (
-    Array,
     Kernel,
     Probe,
     Tensor,
     Variant,
-    Workaround,
     distinct,
     ending_in,
     values,
@@ -31,11 +27,10 @@ index = Probe(
     core=True,
     inputs={"x": Tensor((7, 5)), "rows": Tensor((6,), values(3, -1, 0, 3, -7, 5), "int64")},
     torch="x[rows]",
-    reference=lambda x, rows: x[rows],
+    op="index(x, [rows])",
     dtypes=_DTYPES,
     backward=("x",),
     kernel=_kernel("out[i0, i1] = x[(rows[i0] + x_n0) % x_n0, i1];"),
-    workarounds=[Workaround("index_select", "x.index_select(0, rows % x.shape[0])")],
     variants=[
         Variant(
             "indices=several",
@@ -43,19 +38,10 @@ index = Probe(
             strided=True,
             replace={
                 "torch": "x[rows, columns]",
-                "reference": lambda x, rows, columns: x[rows, columns],
+                "op": "index(x, [rows, columns])",
                 "kernel": _kernel(
                     "out[i0] = x[(rows[i0] + x_n0) % x_n0, (columns[i0] + x_n1) % x_n1];"
                 ),
-                "workarounds": [
-                    Workaround(
-                        "index_select",
-                        """
-                        flat = rows % x.shape[0] * x.shape[1] + columns % x.shape[1]
-                        x.reshape(-1).index_select(0, flat)
-                        """,
-                    )
-                ],
             },
         ),
         Variant(
@@ -64,7 +50,7 @@ index = Probe(
             strided=True,
             replace={
                 "torch": "x[mask]",
-                "reference": lambda x, mask: x[mask != 0],
+                "op": "index(x, [mask != 0])",
                 "kernel": _kernel(
                     """
                     var seen: i32 = 0;
@@ -76,12 +62,6 @@ index = Probe(
                     }
                     """
                 ),
-                "workarounds": [
-                    Workaround(
-                        "index_select",
-                        "x.reshape(-1).index_select(0, mask.reshape(-1).nonzero().squeeze(1))",
-                    )
-                ],
             },
         ),
         Variant(
@@ -89,13 +69,7 @@ index = Probe(
             {"rows": Tensor((2, 3), values(-5, 4, 4, -2, 1, 0), "int64")},
             replace={
                 "torch": "x[:, rows]",
-                "reference": lambda x, rows: x[:, rows],
-                "workarounds": [
-                    Workaround(
-                        "index_select",
-                        "x.index_select(1, rows.reshape(-1) % x.shape[1]).reshape(-1, *rows.shape)",
-                    )
-                ],
+                "op": "index(x, [None, rows])",
             },
         ),
         Variant("size=empty", {"rows": (0,)}),
@@ -117,34 +91,10 @@ repeat = Probe(
     inputs={"x": Tensor((4, 2, 2))},
     arguments={"times": (1, 1, 2)},
     torch="x.repeat(times)",
-    reference=lambda x, times: np.tile(x, times),
+    op="repeat(x, times)",
     dtypes=_DTYPES,
     backward=("x",),
     kernel=_kernel("out[i0, i1, i2] = x[i0 % x_n0, i1 % x_n1, i2 % x_n2];"),
-    workarounds=[
-        Workaround(
-            "cat",
-            """
-            x = x.reshape((1,) * (len(times) - x.dim()) + tuple(x.shape))
-            for dim, count in enumerate(times):
-                x = torch.cat([x] * count, dim)
-            x
-            """,
-        ),
-        Workaround(
-            "slice assignment",
-            """
-            x = x.reshape((1,) * (len(times) - x.dim()) + tuple(x.shape))
-            for dim, count in enumerate(times):
-                size = x.shape[dim]
-                grown = x.new_empty((*x.shape[:dim], size * count, *x.shape[dim + 1 :]))
-                for copy in range(count):
-                    grown.narrow(dim, copy * size, size)[...] = x
-                x = grown
-            x
-            """,
-        ),
-    ],
     variants=[
         Variant("dims=size-one", {"x": (4, 1, 2), "times": (1, 3, 1)}, strided=True),
         Variant("dims=all", {"x": (3, 1, 5), "times": (2, 3, 2)}),
@@ -154,12 +104,6 @@ repeat = Probe(
         _WIDE,
     ],
 )
-
-
-def _scattered(x: Array, index: Array, src: Array) -> Array:
-    result = x.copy()
-    np.put_along_axis(result, index, src, axis=1)
-    return result
 
 
 scatter = Probe(
@@ -174,7 +118,7 @@ scatter = Probe(
     torch="x.scatter(1, index, src)",
     inplace="x.scatter_(1, index, src)",
     out="torch.scatter(x, 1, index, src, out=out)",
-    reference=_scattered,
+    op="scatter(x, 1, index, src)",
     dtypes=_DTYPES,
     backward=("x", "src"),
     kernel=Kernel(
@@ -184,15 +128,6 @@ scatter = Probe(
         dtypes=KERNEL_DTYPES,
         full_dtypes=_MORE_KERNEL_DTYPES,
     ),
-    workarounds=[
-        Workaround(
-            "index_put",
-            """
-            rows = torch.arange(x.shape[0], device=device).unsqueeze(1)
-            x.index_put((rows, index), src)
-            """,
-        )
-    ],
     variants=[
         Variant("size=empty", {"index": (4, 0), "src": (4, 0)}),
         Variant(

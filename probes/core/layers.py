@@ -1,21 +1,17 @@
 """The arithmetic that nearly every model has: a matrix product, a norm and a resampling."""
 
-import numpy as np
-
 from devcheck.authoring import (
     FLOATS,
-    Array,
     Kernel,
     Probe,
     Tensor,
-    Tolerance,
     Variant,
-    Workaround,
     magnitude,
     uniform,
     whole,
 )
 from devcheck.catalogue.layouts import WITH_CROPPED
+from devcheck.ops.parts import ROUNDED
 
 _FULL_KERNEL_DTYPES = ("float16", "float64")
 
@@ -28,15 +24,7 @@ matmul = Probe(
     },
     torch="torch.matmul(a, b)",
     out="torch.matmul(a, b, out=out)",
-    reference=lambda a, b: a @ b,
-    # The textbook bound for a dot product, in any order of summation. torch also allows partial
-    # sums in a half type. With terms of either sign, those roundings add up like a random walk, to
-    # about 0.2 epsilons of the summed magnitudes: `stored` is ten times that, or more.
-    tolerance=Tolerance(
-        ulps=lambda a: a.shape[-1],
-        scale=lambda a, b: abs(a) @ abs(b),
-        stored=lambda a: 1 + a.shape[-1] ** 0.5 / 4,
-    ),
+    op="matmul(a, b)",
     dtypes=(*FLOATS, "int64", "complex64"),
     cpu_dtypes=("int32", "int16"),
     backward=("a", "b"),
@@ -50,9 +38,6 @@ matmul = Probe(
         dtypes=("float32", "int32"),
         full_dtypes=_FULL_KERNEL_DTYPES,
     ),
-    workarounds=[
-        Workaround("multiply and sum", "(a.unsqueeze(-1) * b.unsqueeze(-3)).sum(-2, dtype=a.dtype)")
-    ],
     variants=[
         Variant(
             "shape=batched",
@@ -70,7 +55,7 @@ matmul = Probe(
             "shape=tiled,values=whole",
             {"a": Tensor((64, 128), whole(-1, 1)), "b": Tensor((128, 96), whole(-1, 1))},
             dtypes=("float16", "bfloat16"),
-            replace={"tolerance": None, "kernel": None},
+            replace={"tolerance": ROUNDED, "kernel": None},
         ),
         Variant("size=empty", {"a": (9, 0), "b": (0, 13)}),
         Variant("size=wide", {"a": (2, 1), "b": (1, 65537)}),
@@ -80,25 +65,11 @@ matmul = Probe(
             "size=deep",
             {"a": Tensor((16, 32769), whole(-2, 2)), "b": Tensor((32769, 16), whole(1, 2))},
             dtypes=("float32",),
-            replace={"tolerance": None, "kernel": None},
+            replace={"tolerance": ROUNDED, "kernel": None},
         ),
         Variant("values=large", {"a": magnitude(1e3, 1e9)}, dtypes=("float32", "bfloat16")),
     ],
 )
-
-
-def _standardised(x: Array, eps: float) -> Array:
-    centred: Array = x - x.mean(-1, keepdims=True)
-    standardised: Array = centred / np.sqrt(x.var(-1, keepdims=True) + eps)
-    return standardised
-
-
-def _layer_norm_scale(x: Array, weight: Array, bias: Array, eps: float) -> Array:
-    """Rounding the mean costs |x| over the deviation; rounding the variance, the result's size."""
-    deviation = np.sqrt(x.var(-1, keepdims=True) + eps)
-    from_mean = (abs(x) + abs(x).mean(-1, keepdims=True)) / deviation
-    scale: Array = (from_mean + abs(_standardised(x, eps))) * abs(weight) + abs(bias)
-    return scale
 
 
 _NORM_KERNEL = Kernel(
@@ -123,25 +94,10 @@ layer_norm = Probe(
     inputs={"x": Tensor((3, 5, 12)), "weight": Tensor((12,)), "bias": Tensor((12,))},
     arguments={"eps": 1e-5},
     torch="F.layer_norm(x, x.shape[-1:], weight, bias, eps)",
-    reference=lambda x, weight, bias, eps: _standardised(x, eps) * weight + bias,
-    # No device sums a long row one element after another, so its error stops growing.
-    tolerance=Tolerance(
-        ulps=lambda x: min(x.shape[-1], 256) + 8, scale=_layer_norm_scale, stored=1
-    ),
+    op="layer_norm(x, x.shape[-1:], weight, bias, eps)",
     backward=("x", "weight", "bias"),
     batched=("x",),
     kernel=_NORM_KERNEL,
-    workarounds=[
-        Workaround(
-            "mean and variance",
-            """
-            wide = x.to(torch.promote_types(x.dtype, torch.float32))
-            centred = wide - wide.mean(-1, keepdim=True)
-            spread = torch.rsqrt((centred * centred).mean(-1, keepdim=True) + eps)
-            (centred * spread * weight + bias).to(x.dtype)
-            """,
-        )
-    ],
     variants=[
         Variant(
             "shape=tiled",
@@ -170,33 +126,12 @@ layer_norm = Probe(
 )
 
 
-def _bilinear(image: Array, grid: Array) -> Array:
-    """grid_sample with zeros outside and align_corners=False."""
-    count, _, height, width = image.shape
-    across = ((grid[..., 0] + 1) * width - 1) / 2
-    down = ((grid[..., 1] + 1) * height - 1) / 2
-    batch = np.arange(count)[:, None, None]
-    total = np.zeros((*grid.shape[:3], image.shape[1]))
-    for row in (np.floor(down), np.floor(down) + 1):
-        for column in (np.floor(across), np.floor(across) + 1):
-            inside = (row >= 0) & (row < height) & (column >= 0) & (column < width)
-            share = (1 - abs(down - row)) * (1 - abs(across - column)) * inside
-            rows, columns = row.astype(int) % height, column.astype(int) % width
-            total += image[batch, :, rows, columns] * share[..., None]
-    return total.transpose(0, 3, 1, 2)
-
-
 grid_sample = Probe(
     "grid_sample",
     core=True,
     inputs={"image": Tensor((2, 3, 5, 6)), "grid": Tensor((2, 4, 7, 2), uniform(-1.2, 1.2))},
     torch='F.grid_sample(image, grid, "bilinear", "zeros", align_corners=False)',
-    reference=_bilinear,
-    # A coordinate is off by a rounding of the image's size, and the value moves by up to twice
-    # the largest pixel for each unit of it.
-    tolerance=Tolerance(
-        ulps=4, stored=1, scale=lambda image: abs(image).max(initial=0) * sum(image.shape[2:])
-    ),
+    op="grid_sampler_2d(image, grid, 0, 0, False)",
     backward=("image",),
     batched=("image", "grid"),
     kernel=Kernel(

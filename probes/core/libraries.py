@@ -5,11 +5,12 @@ import math
 from typing import Any
 
 from devcheck.authoring import Array, Probe, Tensor, Tolerance, uniform
+from devcheck.ops.families.attention import softmax
+from devcheck.ops.families.convolution import Windows
 
-from .._windows import padded, windows
 from ..attention import PROBES as ATTENTION
 from ..convolution import CONVOLUTIONS
-from ..reductions import SOFTMAX, softmax
+from ..reductions import SOFTMAX
 
 # cuDNN builds a plan for each new dtype, so bfloat16 is left to the default scan.
 _DTYPES = ("float32", "float16")
@@ -18,20 +19,12 @@ _DTYPES = ("float32", "float16")
 def _plain(name: str, probe: Probe) -> Probe:
     inputs = {key: dataclasses.replace(each, layouts=()) for key, each in probe.inputs.items()}
     return Probe(
-        name,
-        inputs,
-        probe.torch,
-        probe.reference,
-        probe.tolerance,
-        probe.arguments,
-        _DTYPES,
-        workarounds=probe.workarounds,
-        core=True,
+        name, inputs, probe.torch, op=probe.op, arguments=probe.arguments, dtypes=_DTYPES, core=True
     )
 
 
 def _gradients(x: Array, filters: Array, weight: Array) -> tuple[Any, Any]:
-    patches = windows(padded(x, 1), (3, 3), 1).transpose(1, 3, 4, 2, 0).reshape(-1, filters[0].size)
+    patches = Windows((3, 3), 1, 1).patches(x).transpose(0, 3, 4, 1, 2).reshape(-1, filters[0].size)
     hidden = patches @ filters.reshape(len(filters), -1).T
     shares = softmax(hidden @ weight.T, 1)
     first = shares[:, :1]

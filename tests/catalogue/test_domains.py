@@ -18,11 +18,12 @@ from devcheck.authoring import (
     values,
     whole,
 )
-from devcheck.catalogue import dtypes, layouts
-from devcheck.catalogue.domains import POOL, generate
-from devcheck.catalogue.dtypes import numpy_dtype, widen
+from devcheck.catalogue import layouts
 from devcheck.catalogue.inputs import GUARD, guarded_buffer, operand_values, operand_view
 from devcheck.model.case import Operand
+from devcheck.ops import dtypes
+from devcheck.ops.domains import POOL, generate
+from devcheck.ops.dtypes import numpy_dtype, widen
 
 shapes = st.lists(st.integers(1, 5), min_size=1, max_size=4).map(tuple)
 

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 
 from devcheck.authoring import FLOATS, Probe, Tensor, Tolerance, values, whole
-from devcheck.catalogue.dtypes import epsilon, narrow
 from devcheck.catalogue.expand import expand
 from devcheck.catalogue.job import Output, Reply
 from devcheck.catalogue.judge import judge
 from devcheck.catalogue.prepare import prepare
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import is_refusal
+from devcheck.ops.dtypes import epsilon, narrow
 
 SAME = Probe("same", {"x": Tensor((2, 3), values(1, 2, 3, 4, 5, 6))}, "x", lambda x: x)
 

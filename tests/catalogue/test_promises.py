@@ -6,13 +6,14 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from devcheck.catalogue import dtypes, layouts
+from devcheck.catalogue import layouts
 from devcheck.catalogue.expand import expand
 from devcheck.catalogue.job import Output, Reply
 from devcheck.catalogue.judge import judge
 from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.prepare import expect, prepare
 from devcheck.model.result import case_axes
+from devcheck.ops import dtypes
 from tests.catalogue import released
 
 PROBES = {probe.name: probe for probe in load_probes()}

@@ -8,10 +8,10 @@ from devcheck.catalogue.expand import expand
 from devcheck.catalogue.judge import sample_expected
 from devcheck.catalogue.prepare import prepare
 from devcheck.catalogue.probe import Kernel, Probe, Tensor
-from devcheck.catalogue.tolerance import Tolerance
 from devcheck.model.device import Device, Stack
 from devcheck.model.report import Report
 from devcheck.model.result import Mismatch, Replay, Result
+from devcheck.ops.tolerance import Tolerance
 from devcheck.repro.failing import find_failing
 from devcheck.repro.program import reproducer
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from devcheck.catalogue import domains
 from devcheck.catalogue.probe import Tensor
 from devcheck.model.device import Device
 from devcheck.model.facts import Interpreter
 from devcheck.model.machine import System
 from devcheck.model.packages import Package, PythonFacts
 from devcheck.model.result import Fallback, Mismatch
+from devcheck.ops import domains
 from devcheck.repro.issue import issue
 from devcheck.repro.program import reproducer
 from devcheck.repro.trackers import tracker_for

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from devcheck.catalogue import domains
 from devcheck.catalogue.probe import Kernel, Probe, Tensor
 from devcheck.model.device import Device, Driver
 from devcheck.model.failure import Failure
+from devcheck.ops import domains
 from devcheck.repro.program import reproducer
 from tests.repro.cases import DOUBLE, checks, failing_in, program_for, report_of, run_each
 

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from devcheck.catalogue import domains, dtypes, inputs, layouts
+from devcheck.catalogue import inputs, layouts
 from devcheck.model.case import Operand
+from devcheck.ops import domains, dtypes
 from devcheck.repro import recipes
 from devcheck.repro.program import reproducer
 from devcheck.repro.values import stored_part, values_expression

@@ -1,14 +1,15 @@
 """What a check returns of a call: only that which every correct device would agree on."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
 from devcheck.catalogue.torch_source import literal
-from devcheck.model.case import Operand
 from devcheck.model.workload import Tensor
+from devcheck.ops.call import GRADIENT, NOT_DIFFERENTIATED
 from devcheck.workload.aten import ops
-from devcheck.workload.replay.call import GRADIENT, Call
-from devcheck.workload.replay.values import ORDERING, may_tie
+from devcheck.workload.replay.call import Call
+from devcheck.workload.replay.values import may_tie
 from devcheck.workload.tensors import Values, arguments_of, is_float, words
 
 # torch tags these as random for their dropout, which a replay turns off.
@@ -44,7 +45,7 @@ _ONE_OUTPUT = {
     "_linalg_svd": 1,
     "_linalg_slogdet": 1,
 }
-_NOT_DIFFERENTIATED = words("attn_mask running_mean running_var")
+_ORDERING = words("sort topk max min argmax argmin kthvalue median nanmedian mode cummax cummin")
 _FIRST = "result = result[0] if isinstance(result, tuple) else result"
 _ENOUGH_DRAWS = 64
 _DEVIATIONS = 8
@@ -63,8 +64,8 @@ class Body:
     unjudged: str = ""
     # The positions of the op's outputs that it returns. None is all.
     outputs: tuple[int, ...] | None = None
-    # Or the arguments whose gradients it returns.
-    differentiated: tuple[str, ...] = ()
+    # Or the operands whose gradients it returns.
+    leaves: tuple[str, ...] = ()
 
     def around(self, *lines: str) -> str:
         """The last of the lines is the call, or stands in for it."""
@@ -93,7 +94,7 @@ def body_of(call: Call) -> Body:
         return _choosing(*(i for i, asked in enumerate(values["output_mask"]) if asked))
     if call.op in _ONE_OUTPUT:
         return _choosing(_ONE_OUTPUT[call.op])
-    if call.op in ORDERING and _has_tied_indices(call, values):
+    if call.op in _ORDERING and _has_tied_indices(call, values):
         return _without_tied_indices(call, values)
     written = [operand.name for operand in call.operands if operand.written]
     if written and signature.outputs == ():
@@ -103,24 +104,14 @@ def body_of(call: Call) -> Body:
     return Body()
 
 
-def differentiated_operands(call: Call) -> dict[str, list[Operand]]:
-    """By the names of their arguments."""
-    floats = {operand.name: operand for operand in call.operands if "float" in operand.dtype}
-    found = {
-        argument: [floats[name] for name in names if name in floats]
-        for argument, names in call.names.items()
-        if argument not in _NOT_DIFFERENTIATED
-    }
-    return {argument: operands for argument, operands in found.items() if operands}
-
-
 def _backward(call: Call) -> Body:
-    arguments = differentiated_operands(call)
-    leaves = [operand.name for operands in arguments.values() for operand in operands]
+    names = (call.names[each] for each in call.names if each not in NOT_DIFFERENTIATED)
+    floats = [operand.name for operand in call.operands if "float" in operand.dtype]
+    leaves = [name for name in itertools.chain(*names) if name in floats]
     return Body(
         before=tuple(f"{name} = {name}.detach().requires_grad_()" for name in leaves),
         after=(_FIRST, f"torch.autograd.grad(result, [{', '.join(leaves)}], {GRADIENT})"),
-        differentiated=tuple(arguments),
+        leaves=tuple(leaves),
     )
 
 

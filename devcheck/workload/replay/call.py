@@ -1,13 +1,14 @@
-"""A signature as operands and the text of a call. Only names and literals that `admit` passed."""
+"""A signature as operands and the text of a call. Only names and literals that were validated."""
 
 import keyword
 from dataclasses import dataclass, field
 from typing import Any
 
-from devcheck.catalogue.domains import uniform
 from devcheck.catalogue.torch_source import literal
 from devcheck.model.case import Operand
 from devcheck.model.workload import Argument, Constant, Number, Place, Signature, Tensor
+from devcheck.ops.call import GRADIENT
+from devcheck.ops.domains import uniform
 from devcheck.workload.replay.values import domain_of
 from devcheck.workload.tensors import base_name, is_on_host, items_of, words
 
@@ -16,8 +17,6 @@ _TAKEN = words("""
     torch F math device dtype result drawn leaves weights run abs all complex float len list max min
     range set sorted sum tuple zip
 """)
-# The operand that a backward pass starts from.
-GRADIENT = "grad_output"
 _FROM_HOST = words("_to_copy copy")
 
 

@@ -4,11 +4,11 @@ import math
 
 from msgspec.structs import replace
 
-from devcheck.catalogue import domains
 from devcheck.model.case import Domain
 from devcheck.model.workload import Signature, Tensor
-from devcheck.workload.replay.admit import NotReplayableError
+from devcheck.ops import domains
 from devcheck.workload.replay.layout import resized
+from devcheck.workload.replay.validate import NotReplayableError
 from devcheck.workload.tensors import Values, arguments_of, base_name, dense, with_values, words
 
 MASK = (1, 0, 0, 1, 1, 0, 1)

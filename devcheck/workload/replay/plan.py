@@ -13,15 +13,14 @@ from devcheck.workload.naming import (
     probe_name,
     summarise,
 )
-from devcheck.workload.replay.admit import NotReplayableError, admit, requested_elements
-from devcheck.workload.replay.bodies import Body, body_of, differentiated_operands
+from devcheck.workload.replay import binding
+from devcheck.workload.replay.bodies import Body, body_of
 from devcheck.workload.replay.call import Call, build_call
 from devcheck.workload.replay.indices import with_consistent_counts
 from devcheck.workload.replay.layout import with_small_offset
 from devcheck.workload.replay.public import as_public
-from devcheck.workload.replay.references import reference_of
 from devcheck.workload.replay.shrink import elements, shrink
-from devcheck.workload.replay.workarounds import workarounds_of
+from devcheck.workload.replay.validate import NotReplayableError, requested_elements, validate
 from devcheck.workload.tensors import (
     MISFITS,
     all_tensors,
@@ -57,7 +56,7 @@ def plan_workload(
 
 
 def _check(traced: Signature, whole_shapes: bool, seed: int) -> Check:
-    admit(traced)
+    validate(traced)
     whole = _self_contained(as_public(traced))
     sized = whole if whole_shapes else shrink(whole)
     if max(elements(sized), requested_elements(sized)) > _MOST_ELEMENTS[whole_shapes]:
@@ -66,7 +65,8 @@ def _check(traced: Signature, whole_shapes: bool, seed: int) -> Check:
     call = build_call(with_consistent_counts(sized))
     body = body_of(call)
     returns = _returns(call, body)
-    reference, tolerance = reference_of(call, body, returns)
+    op_call = binding.op_call(call, body)
+    reference, tolerance = binding.reference_of(call, op_call, body, returns)
     return Check(
         id=case_id(traced),
         probe=probe_name(traced),
@@ -78,7 +78,9 @@ def _check(traced: Signature, whole_shapes: bool, seed: int) -> Check:
         reference=reference,
         tolerance=tolerance,
         returns=returns,
-        workarounds=workarounds_of(call, body),
+        workarounds=binding.out_of_place(call, body),
+        call=op_call,
+        around_call=binding.around_call(call, body),
         sites=traced.sites,
         note="; ".join(filter(None, [_shrinkage(whole, sized), body.note])),
     )
@@ -125,7 +127,7 @@ def _returns(call: Call, body: Body) -> tuple[str, ...]:
     if body.truths:
         return ("bool",)
     if signature.gradient:
-        return tuple(o.dtype for each in differentiated_operands(call).values() for o in each)
+        return tuple(operand.dtype for operand in call.operands if operand.name in body.leaves)
     if signature.outputs == ():
         return tuple(operand.dtype for operand in call.operands if operand.written)
     if body.outputs == () or not signature.outputs:

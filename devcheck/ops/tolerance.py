@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from devcheck.catalogue import dtypes
-from devcheck.catalogue.dtypes import Array
+from devcheck.ops import dtypes
+from devcheck.ops.dtypes import Array
 
-# A number, or a function of any of the case's inputs and arguments, `result` and `dtype`.
-Term = float | Callable[..., Any]
+# A number or an array, or a function of any of the inputs and arguments, `result` and `dtype`.
+Term = float | Array | Callable[..., Any]
 
 
 @dataclass(frozen=True)
@@ -33,19 +33,35 @@ class Tolerance:
     absolute: Term = 0
 
 
-def call_by_name(function: Callable[..., Any], available: Mapping[str, Any]) -> Any:
-    """Call a function with those of the available values that it has parameters for."""
-    names = _parameters(function)
-    return function(**{name: available[name] for name in names if name in available})
+def call_by_name(function: Callable[..., Any], available: Mapping[str, Any], **more: Any) -> Any:
+    """Call a function with those of the values that it has parameters for.
+
+    One that has `**` gets all of `available`, but of `more` still only what it names.
+    """
+    names, takes_all = _parameters(function)
+    given = dict(available) if takes_all else {n: available[n] for n in names if n in available}
+    return function(**given, **{n: more[n] for n in names if n in more and n not in given})
+
+
+def bound_of(bound: Any, arguments: Mapping[str, Any], dtype: str) -> Any:
+    """An op's bound for one call: a tolerance, a tuple of them, or None."""
+    return call_by_name(bound, arguments, dtype=dtype) if callable(bound) else bound
 
 
 def error_bound(
-    tolerance: Tolerance, known: Mapping[str, Any], case_dtype: str, working: str, output: str
+    tolerance: Tolerance,
+    known: Mapping[str, Any],
+    result: Array,
+    case_dtype: str,
+    working: str,
+    output: str,
 ) -> Array:
     def evaluate(term: Term) -> Any:
-        return call_by_name(term, known) if callable(term) else term
+        return (
+            call_by_name(term, known, result=result, dtype=case_dtype) if callable(term) else term
+        )
 
-    size = np.abs(known["result"])
+    size = np.abs(result)
     scale = size if tolerance.scale is None else evaluate(tolerance.scale)
     # At float64 the reference itself is no more accurate than the device.
     working_epsilon = dtypes.epsilon(working) * (2 if dtypes.real_part(working) == "float64" else 1)
@@ -61,5 +77,7 @@ def error_bound(
 
 
 @functools.lru_cache(maxsize=4096)
-def _parameters(function: Callable[..., Any]) -> tuple[str, ...]:
-    return tuple(inspect.signature(function).parameters)
+def _parameters(function: Callable[..., Any]) -> tuple[tuple[str, ...], bool]:
+    parameters = inspect.signature(function).parameters.values()
+    names = tuple(each.name for each in parameters if each.kind is not each.VAR_KEYWORD)
+    return names, len(names) < len(parameters)

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from devcheck.catalogue import dtypes
-from devcheck.catalogue.dtypes import Array
 from devcheck.model.case import Domain
+from devcheck.ops import dtypes
+from devcheck.ops.dtypes import Array
 
 # Larger operands repeat this many values, which keeps a reproducer short. It is a prime, so that
 # no power-of-two mistake in an index lands on an equal value.

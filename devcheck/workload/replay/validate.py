@@ -5,8 +5,8 @@ import keyword
 import math
 import re
 
-from devcheck.catalogue import dtypes
 from devcheck.model.workload import Constant, Signature, Tensor
+from devcheck.ops import dtypes
 from devcheck.workload.aten import ops
 from devcheck.workload.tensors import (
     all_tensors,
@@ -38,7 +38,7 @@ class NotReplayableError(Exception):
     """Its message is the reason that the user sees."""
 
 
-def admit(signature: Signature) -> None:
+def validate(signature: Signature) -> None:
     name, _, overload = signature.op.partition(".")
     # torch generates `out` overloads beyond those that it declares.
     if (name if overload == "out" else signature.op) not in ops().histories and (
@@ -56,12 +56,12 @@ def admit(signature: Signature) -> None:
         if argument.keyword and keyword.iskeyword(argument.name):
             raise NotReplayableError(f"it has a keyword argument named {argument.name}")
         for item in items_of(argument.value):
-            _admit_item(item)
+            _validate_item(item)
     for tensor in all_tensors(signature):
-        _admit_item(tensor)
+        _validate_item(tensor)
 
 
-def _admit_item(item: object) -> None:
+def _validate_item(item: object) -> None:
     if isinstance(item, Tensor) and item.layout != "strided":
         raise NotReplayableError(f"it has a {item.layout} tensor")
     if isinstance(item, Tensor) and item.dtype not in dtypes.ALL:
