@@ -18,7 +18,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-import yaml
+import msgspec
 
 RELEASES = """
     1.12.1 1.13.0 1.13.1 2.0.0 2.0.1 2.1.0 2.1.1 2.1.2 2.2.0 2.2.1 2.2.2 2.3.0 2.3.1 2.4.0 2.4.1
@@ -52,7 +52,7 @@ def _mentions_of_mps(library: bytes) -> list[bytes]:
 
 
 def parse(text: str) -> Entries:
-    listed = yaml.load(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    listed = msgspec.yaml.decode(text)
     return {entry["func"].partition("(")[0]: entry for entry in listed}
 
 
@@ -136,7 +136,7 @@ def main() -> None:
     cache.mkdir(parents=True, exist_ok=True)
     fetched = {release: fetch(release, cache) for release in RELEASES}
     table = tabulate({release: parse(text) for release, (text, _) in fetched.items()})
-    quoted = yaml.safe_load(TABLE.with_name("mps.yaml").read_text(encoding="utf-8"))["refusals"]
+    quoted = msgspec.yaml.decode(TABLE.with_name("mps.yaml").read_bytes())["refusals"]
     table["messages"] = {
         row["message"]: " ".join(r for r, (_, text) in fetched.items() if row["message"] in text)
         for row in quoted

@@ -2,10 +2,9 @@
 
 import functools
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
-import yaml
 from msgspec import Struct
 
 from devcheck.explain.phrase import Phrase
@@ -13,8 +12,6 @@ from devcheck.model.device import Runtime
 from devcheck.model.finding import Cause
 
 _HERE = Path(__file__).parent
-# Every value stays a string until msgspec converts it, which is quicker than YAML's own guessing.
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Remedy(Struct, forbid_unknown_fields=True):
@@ -67,7 +64,7 @@ class LogRule(NamedTuple):
 @functools.cache
 def all_families() -> tuple[Family, ...]:
     paths = sorted((_HERE / "tables").glob("*.yaml"))
-    tables = [msgspec.convert(_load(path), _Table, strict=False) for path in paths]
+    tables = [msgspec.yaml.decode(path.read_bytes(), type=_Table) for path in paths]
     return tuple(
         msgspec.structs.replace(family, runtimes=family.runtimes or table.runtimes)
         for table in tables
@@ -77,12 +74,12 @@ def all_families() -> tuple[Family, ...]:
 
 @functools.cache
 def all_clues() -> dict[str, str]:
-    return msgspec.convert(_load(_HERE / "clues.yaml"), dict[str, str])
+    return msgspec.yaml.decode((_HERE / "clues.yaml").read_bytes(), type=dict[str, str])
 
 
 @functools.cache
 def shared_fixes() -> dict[str, list[Remedy]]:
-    return msgspec.convert(_load(_HERE / "fixes.yaml"), dict[str, list[Remedy]])
+    return msgspec.yaml.decode((_HERE / "fixes.yaml").read_bytes(), type=dict[str, list[Remedy]])
 
 
 @functools.cache
@@ -104,7 +101,3 @@ def _explanation(family: Family) -> str:
         f"`devcheck explain` finds this in a log. Source: {family.source}",
     ]
     return "\n\n".join(filter(None, paragraphs))
-
-
-def _load(path: Path) -> Any:
-    return yaml.load(path.read_bytes(), _Loader)

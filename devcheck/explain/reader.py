@@ -1,12 +1,12 @@
 """Stream a log, however it was saved or pasted, as passages of bounded size."""
 
-import codecs
 import html
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from devcheck.explain.passage import Passage
+from devcheck.files.text import decoder_for
 from devcheck.model.errors import BadInputError
 
 # Small enough that most phrases lack a word in any one passage, and are ruled out at once.
@@ -15,12 +15,8 @@ BLOCK_BYTES = 1 << 16
 _OVERLAP = 4000
 _LONGEST_LINE = 2000
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# A log that was rotated while its program kept writing begins with a run of zeros.
+_HOLE = re.compile(rb"\A\0{3,}(?=[^\0])")
 _BINARY_SIGNATURES = {
     b"\x1f\x8b": "a gzip archive",
     b"PK\x03\x04": "a zip archive",
@@ -120,11 +116,11 @@ def _whole_lines(chunks: Iterator[str]) -> Iterator[str]:
 
 
 def _decoded(stream: BinaryIO, name: str) -> Iterator[str]:
-    head = stream.read(BLOCK_BYTES)
+    head = _HOLE.sub(b"", stream.read(BLOCK_BYTES))
     for signature, what in _BINARY_SIGNATURES.items():
         if head.startswith(signature):
             raise BadInputError(f"{name} is {what}, not a text log")
-    decoder = codecs.getincrementaldecoder(_encoding(head))(errors="replace")
+    decoder = decoder_for(head)
     text = decoder.decode(head)
     if _is_binary(text):
         raise BadInputError(f"{name} is a binary file, not a text log")
@@ -134,18 +130,9 @@ def _decoded(stream: BinaryIO, name: str) -> Iterator[str]:
     yield decoder.decode(b"", final=True)
 
 
-def _encoding(head: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero in every other byte.
-    even, odd = head[::2].count(0), head[1::2].count(0)
-    if max(even, odd) > 0.4 * len(head) and min(even, odd) < 0.02 * len(head):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return "utf-8"
-
-
 def _is_binary(text: str) -> bool:
     """A few zeros are no proof: crashes leave them in logs, and so does appended UTF-16."""
     stray = len(_NEVER_IN_TEXT.findall(text))
-    return stray > max(0.02 * len(text), 2) or text.count("\0") > 0.6 * len(text)
+    # Binary data that is taken for UTF-16 has hardly any ASCII, which every log has.
+    foreign = len(text) > 200 and len(text.encode("ascii", "ignore")) < 0.02 * len(text)
+    return foreign or stray > max(0.02 * len(text), 2) or text.count("\0") > 0.6 * len(text)

@@ -1,6 +1,5 @@
 """Versioned JSON files, read into typed records."""
 
-import itertools
 import os
 import re
 from typing import TypeVar
@@ -11,12 +10,8 @@ from devcheck.files.text import FilePath, read_text
 from devcheck.model.errors import BadInputError
 
 LIMIT_BYTES = 256 * 2**20
-NESTING_LIMIT = 64
 
 Record = TypeVar("Record", bound=msgspec.Struct)
-
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_DEPTH_CHANGE = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
 
 
 def load_json_record(
@@ -44,6 +39,8 @@ def load_json_record(
         raise BadInputError(f"{name} is not valid: {error}") from None
     except msgspec.DecodeError as error:
         raise BadInputError(f"{name} {_describe_damage(data, error)}") from None
+    except RecursionError:
+        raise BadInputError(f"{name} is nested too deeply") from None
 
 
 def _check_shape(data: bytes, name: str) -> None:
@@ -51,16 +48,6 @@ def _check_shape(data: bytes, name: str) -> None:
         raise BadInputError(f"{name} is empty")
     if not re.match(rb"\s*[{\[]", data):
         raise BadInputError(f"{name} is not a JSON object: save it with -o FILE.json")
-    if _depth(data) > NESTING_LIMIT:
-        raise BadInputError(f"{name} is nested deeper than the limit of {NESTING_LIMIT} levels")
-
-
-def _depth(data: bytes) -> int:
-    """Measured before parsing, since a parser meets depth by running out of stack."""
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
-    brackets = b"".join(marks.split(b'"')[::2])
-    return max(itertools.accumulate(map(_DEPTH_CHANGE.__getitem__, brackets)), default=0)
 
 
 def _check_version(raw: msgspec.Raw | None, newest: int, field: str, name: str) -> None:

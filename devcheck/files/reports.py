@@ -13,6 +13,7 @@ from devcheck.model.selector import KINDS
 # Every field has a default, so without these any JSON object would read as a clean report.
 REQUIRED_KEYS = ("verdict", "findings", "devices", "results")
 _DEVICE_ID = re.compile(rf"(?:[a-z]+-)?(?:{'|'.join(KINDS)})(?::[0-9]{{1,4}})?")
+_ARGUMENT_LEVELS = 64
 
 
 def load_report(path: FilePath, *, what: str = "report") -> Report:
@@ -28,6 +29,10 @@ def load_report(path: FilePath, *, what: str = "report") -> Report:
 
 def _contradictions(report: Report) -> Iterator[str]:
     """What the types allow and the gate could not judge."""
+    # The only field whose type sets no depth. What could just be parsed could not be written again.
+    arguments = (result.replay.case.arguments for result in report.results if result.replay)
+    if any(_is_deeper(each, _ARGUMENT_LEVELS) for each in arguments):
+        yield f"a case's arguments are nested deeper than the limit of {_ARGUMENT_LEVELS} levels"
     ids = Counter(device.id for device in report.devices)
     for device_id, times in ids.items():
         if not _DEVICE_ID.fullmatch(device_id):
@@ -40,6 +45,11 @@ def _contradictions(report: Report) -> Iterator[str]:
                 yield f"it has a result on {result.device}, which is not among its devices"
             if result.status == "likely":
                 yield f"{result.case} is 'likely', which only a prediction can say"
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return levels < 0 or any(_is_deeper(item, levels - 1) for item in items)
 
 
 def short_names(paths: Sequence[Path]) -> list[str]:

@@ -1,23 +1,33 @@
-"""YAML that people write by hand, read as nodes so that every complaint can name its line.
+"""A user's YAML, within limits, read as nodes so that every complaint can name its line.
 
 A scalar stays the text that was written: to YAML the version 2.10 would be the number 2.1.
 """
 
-import difflib
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
+from yaml.error import MarkedYAMLError
+from yaml.reader import ReaderError
 
 from devcheck.files.text import FilePath, read_text
 from devcheck.model.errors import BadInputError
+from devcheck.model.spelling import did_you_mean
 
-LIMIT_BYTES = 2**18
-NESTING_LIMIT = 16
-# Counted with every alias expanded.
-NODE_LIMIT = 20_000
+
+class _Kind(NamedTuple):
+    loader: Any
+    most_levels: int
+    # Counted with every alias expanded.
+    most_values: int
+
+
+_LIMIT_BYTES = 2**18
+# The parser in Python says better what is wrong; the one in C is quick enough for megabytes.
+_BY_HAND = _Kind(yaml.BaseLoader, 16, 20_000)
+_GENERATED = _Kind(getattr(yaml, "CBaseLoader", yaml.BaseLoader), 100, 5_000_000)
 
 
 @dataclass(frozen=True)
@@ -90,67 +100,82 @@ class Value:
 
 
 def load_yaml(path: FilePath, *, what: str) -> Value:
+    """A file that people write by hand."""
     name = os.fspath(path)
     # Text copied from a web page has no-break spaces, which to YAML are letters.
-    text = read_text(path, limit_bytes=LIMIT_BYTES, what=what).replace("\xa0", " ")
+    text = read_text(path, limit_bytes=_LIMIT_BYTES, what=what).replace("\xa0", " ")
     try:
-        documents = list(yaml.compose_all(text, Loader=_BoundedLoader))
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise BadInputError(f"{name}:{line}: {_explain(error)}") from None
-    except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
-        raise BadInputError(f"{name}:{line}: a control character: this is not text") from None
-    values = [Value(node, name, f"the {what}") for node in documents if node.value != ""]
-    if not values:
+        root = _compose(text, _BY_HAND)
+    except (MarkedYAMLError, ReaderError) as error:
+        raise BadInputError(f"{name}:{_explain(error, text)}") from None
+    if root is None:
         raise BadInputError(f"the {what} {name} is empty")
-    if len(values) > 1:
-        values[1].refuse(f"a second YAML document: a {what} is one")
-    return values[0]
+    return Value(root, name, f"the {what}")
 
 
-class _BoundedLoader(yaml.BaseLoader):
-    def __init__(self, stream: str) -> None:
-        super().__init__(stream)
-        self._depth = 0
-        self._count = 0
-        self._sizes: dict[int, int] = {}
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()  # type: ignore[no-untyped-call]
-        if self._depth == NESTING_LIMIT:
-            _stop(event, f"nested deeper than the limit of {NESTING_LIMIT} levels")
-        count_before = self._count
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        if not isinstance(event, yaml.AliasEvent):
-            self._count += 1
-            self._sizes[id(node)] = self._count - count_before
-        elif id(node) in self._sizes:
-            self._count += self._sizes[id(node)]
-        else:
-            _stop(event, "an alias refers to something that holds it")
-        if self._count > NODE_LIMIT:
-            _stop(event, f"more than the limit of {NODE_LIMIT:,} values, with aliases expanded")
-        return node
+def parse_yaml(text: str) -> Any:
+    """What a tool may have written, as lists, dicts and text. Raises ValueError."""
+    try:
+        if (root := _compose(text, _GENERATED)) is None:
+            raise ValueError("it is empty")
+        return yaml.BaseLoader("").construct_document(root)
+    except (MarkedYAMLError, ReaderError) as error:
+        raise ValueError(f"line {_explain(error, text)}") from None
 
 
-def _stop(event: Any, problem: str) -> NoReturn:
-    raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+def _compose(text: str, kind: _Kind) -> yaml.Node | None:
+    _check_limits(text, kind)
+    roots = [node for node in yaml.compose_all(text, kind.loader) if node.value != ""]
+    if len(roots) > 1:
+        _stop(roots[1], "a second YAML document: there may be only one")
+    return roots[0] if roots else None
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
+def _check_limits(text: str, kind: _Kind) -> None:
+    """Before composing, since the composer that is written in C would overflow its stack."""
+    count = 0
+    # Each open collection's anchor, with the count at its start.
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, kind.loader):
+        if isinstance(event, yaml.CollectionEndEvent):
+            anchor, start = opened.pop()
+            sizes[anchor] = count - start
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor in dict(opened):
+                _stop(event, "an alias refers to something that holds it")
+            count += sizes.get(event.anchor, 1)
+        elif isinstance(event, yaml.NodeEvent):
+            if len(opened) == kind.most_levels:
+                _stop(event, f"nested too deeply, past the limit of {kind.most_levels} levels")
+            if isinstance(event, yaml.CollectionStartEvent):
+                opened.append((event.anchor, count))
+            count += 1
+        if count > kind.most_values:
+            limit = f"{kind.most_values:,} values"
+            _stop(event, f"more than the limit of {limit}, with aliases expanded")
+
+
+def _stop(at: Any, problem: str) -> NoReturn:
+    raise MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
+
+
+def _explain(error: MarkedYAMLError | ReaderError, text: str) -> str:
+    """The line's number and what is wrong there."""
+    if isinstance(error, ReaderError):
+        line = text.partition(chr(error.character))[0].count("\n") + 1
+        return f"{line}: a control character: this is not text"
     problem = ", ".join(filter(None, [error.context, error.problem]))
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
     if "'\\t'" in problem:
-        return "a tab: YAML is indented with spaces"
-    if "'`'" in problem:
-        return "a backtick: leave out the fence of a Markdown code block"
-    if "end of stream" in problem or "<stream end>" in problem:
-        return f"the file is truncated, or a quote or a bracket is not closed ({problem})"
-    if "block scalar" in problem or "alias" in (error.context or ""):
-        return f'{problem}; a value that starts with > or * needs quotes: ">=2.4"'
-    return problem
+        problem = "a tab: YAML is indented with spaces"
+    elif "'`'" in problem:
+        problem = "a backtick: leave out the fence of a Markdown code block"
+    elif "end of stream" in problem or "<stream end>" in problem:
+        problem = f"the file is truncated, or a quote or a bracket is not closed ({problem})"
+    elif "block scalar" in problem or "alias" in (error.context or ""):
+        problem += '; a value that starts with > or * needs quotes: ">=2.4"'
+    return f"{line}: {problem}"
 
 
 def _quoted(text: str) -> str:
@@ -158,6 +183,4 @@ def _quoted(text: str) -> str:
 
 
 def _advice(word: str, valid: Collection[str]) -> str:
-    nearest = difflib.get_close_matches(word.lower()[:60], list(valid), n=1, cutoff=0.4)
-    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
-    return f"{hint}; valid here: {', '.join(valid)}"
+    return f"{did_you_mean(word, valid)}; valid here: {', '.join(valid)}"

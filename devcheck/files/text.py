@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import os
 import re
 import zlib
@@ -12,16 +13,8 @@ from devcheck.model.errors import BadInputError
 
 FilePath = str | os.PathLike[str]
 
-# UTF-32's little-endian mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _GZIP = b"\x1f\x8b"
 _PACKED = {_GZIP: "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"(\xb5/\xfd": "zstd"}
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 
 
 def read_text(path: FilePath, *, limit_bytes: int, what: str) -> str:
@@ -43,7 +36,15 @@ def read_text(path: FilePath, *, limit_bytes: int, what: str) -> str:
     for magic, packer in _PACKED.items():
         if data.startswith(magic):
             raise BadInputError(f"{name} is a {packer} archive: unpack it first")
-    return decode_text(data)
+    # Saving a file again can give it a second byte order mark.
+    text = decoder_for(data).decode(data).lstrip("\ufeff")
+    # A Windows program that writes CRLF to a text stream gets a second CR.
+    return re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
+
+
+def decoder_for(head: bytes) -> codecs.IncrementalDecoder:
+    """For UTF-8, UTF-16 or UTF-32. It holds back half a character where a file was cut short."""
+    return codecs.getincrementaldecoder(json.detect_encoding(head))(errors="replace")
 
 
 def _gunzip(data: bytes, most_bytes: int, name: str) -> bytes:
@@ -54,39 +55,3 @@ def _gunzip(data: bytes, most_bytes: int, name: str) -> bytes:
         raise BadInputError(f"{name} is truncated: the gzip archive stops before its end") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise BadInputError(f"{name} is a corrupt gzip archive: {error}") from None
-
-
-def decode_text(data: bytes) -> str:
-    """UTF-8, UTF-16 or UTF-32. Bytes that are not UTF-8 are read as Windows' own code page."""
-    if wide := _wide_encoding(data):
-        # An incremental decoder drops half a character at the end of a file that was cut short.
-        text = codecs.getincrementaldecoder(wide)("replace").decode(data)
-    else:
-        text = _decode_narrow(data)
-    text = text.lstrip("\ufeff")
-    # A Windows program that writes CRLF to a text stream gets a second CR.
-    return re.sub(r"\r\r?\n|\r", "\n", text) if "\r" in text else text
-
-
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows as a zero in every other byte.
-    even, odd = data[0:400:2], data[1:400:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return None
-
-
-def _decode_narrow(data: bytes) -> str:
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return _STRAY_BYTES.sub(_from_code_page, data.decode(errors="surrogateescape"))
-
-
-def _from_code_page(stray: re.Match[str]) -> str:
-    return stray[0].encode(errors="surrogateescape").decode("cp1252", errors="replace")

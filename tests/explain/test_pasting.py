@@ -100,6 +100,11 @@ def test_a_line_may_be_wrapped_beside_exact_punctuation():
         assert codes(log) == ["log-nvidia-gpu-lost"]
 
 
+@pytest.mark.parametrize("before", [b"caf\xe9\n", bytes(40)], ids=["latin-1", "rotated"])
+def test_stray_bytes_before_a_message_do_not_hide_it(before):
+    assert codes(before + NO_KERNEL.encode()) == ["log-cuda-no-kernel-image"]
+
+
 def test_a_windows_path_keeps_its_backslashes():
     line = r'Error loading "C:\new\torch\nn\cudnn64_9.dll" or one of its dependencies.'
     assert findings(line)[0].evidence == [line]

@@ -1,5 +1,7 @@
 import gzip
 import json
+import re
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -7,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devcheck.files.reports import load_report
-from devcheck.files.text import decode_text, read_text
+from devcheck.files.text import read_text
 from devcheck.model.errors import BadInputError
+from devcheck.render import render
 from tests.support.reports import cpu, cuda, failing, finding, report
 from tests.support.saved_again import WAYS
 
@@ -36,6 +39,10 @@ def edited(**fields):
 def test_a_report_reads_the_same_however_it_was_saved(way, load):
     assert load(WAYS[way](TEXT)) == REPORT
     assert load(gzip.compress(WAYS[way](TEXT))) == REPORT
+
+
+def test_a_report_as_it_was_written_survives_a_windows_code_page(load):
+    assert load(render(REPORT, "json").encode("cp1252")) == REPORT
 
 
 def test_a_field_from_a_later_release_is_ignored(load):
@@ -69,7 +76,7 @@ def test_brackets_in_text_are_not_nesting(load):
         (TEXT.replace('"kind": "scan",', '"kind": scan,'), "is not valid JSON: line 3"),
         (TEXT.replace('"pass"', '"likely"'), "only a prediction"),
         (TEXT + TEXT, "trailing characters"),
-        ('{"a":' + "[" * 100_000, "nested deeper than the limit of 64"),
+        ('{"a":' + "[" * 100_000, "is nested too deeply"),
         (b"PK\x03\x04", "zip archive: unpack it first"),
         (PACKED[:-100], "is truncated: the gzip archive"),
         (PACKED[:-1], "is truncated: the gzip archive"),
@@ -84,6 +91,14 @@ def test_a_refusal_names_the_file_and_the_cause(content, message, load):
     with pytest.raises(BadInputError, match=r"report\.json") as refusal:
         load(content)
     assert message in str(refusal.value)
+
+
+@pytest.mark.parametrize("levels", [65, 800])
+def test_arguments_that_are_nested_past_the_limit_are_refused(levels, load):
+    nested = '"arguments": {"deep": ' + "[" * levels + "]" * levels + "}"
+    saved = (Path(__file__).parents[1] / "released/v1/report.json").read_text()
+    with pytest.raises(BadInputError, match="nested deeper than the limit of 64"):
+        load(re.sub(r'"arguments": {[^}]*}', nested, saved))
 
 
 def test_what_cannot_be_read_is_named(tmp_path):
@@ -109,8 +124,9 @@ def test_the_limit_is_on_the_unpacked_size_and_unpacking_stops_there(tmp_path):
         read_text(path, limit_bytes=2**20, what="report")
 
 
-def test_stray_bytes_do_not_spoil_the_utf8_around_them():
-    assert decode_text("é ".encode() + b"\xe9 \x81") == "é é \ufffd"
+def test_stray_bytes_do_not_spoil_the_utf8_around_them(tmp_path):
+    (tmp_path / "mixed").write_bytes("é ".encode() + b"\xe9 \x81")
+    assert read_text(tmp_path / "mixed", limit_bytes=10, what="log") == "é \ufffd \ufffd"
 
 
 @given(st.integers(1, len(TEXT) - 1), st.sampled_from(["", "\n"]))

@@ -75,6 +75,10 @@ def test_it_reads_the_same_however_it_was_saved(way, load):
     assert load(WAYS[way](POLICY.replace(">\n      Rep", "Rep"))) == PARSED
 
 
+def test_a_windows_code_page_loses_only_the_letters_beyond_ascii(load):
+    assert load(POLICY.encode("cp1252")) == load(POLICY.replace("é", "\ufffd"))
+
+
 def test_no_break_spaces_from_a_web_page_are_spaces(load):
     assert load(POLICY.replace(" ", "\xa0")) == PARSED
 

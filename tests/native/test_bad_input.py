@@ -14,6 +14,7 @@ from tests.support.cli import devcheck
 PROGRAM = Path(sys.executable).read_bytes()
 TCH = cargo_lock({"tch": "0.15.0"})
 CONFLICT = "<<<<<<< HEAD\ntorch==2.5.1\n=======\ntorch==2.4.0\n>>>>>>> main\n"
+ALIASES = "- &a0 x\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,8 @@ CONFLICT = "<<<<<<< HEAD\ntorch==2.5.1\n=======\ntorch==2.4.0\n>>>>>>> main\n"
         ("project", {"it/environment.yml": "dependencies: 3"}, "Expected `array`"),
         ("project", {"it/environment.yml": "a: [\n"}, "is malformed"),
         ("project", {"it/pixi.lock": "- " * 500_000}, "nested too deeply"),
+        ("project", {"it/pixi.lock": ALIASES}, "values, with aliases expanded"),
+        ("project", {"it/environment.yml": "dependencies:\n\t- numpy"}, "is malformed: line 2: "),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

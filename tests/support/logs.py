@@ -3,12 +3,12 @@
 import io
 from pathlib import Path
 
-import yaml
+import msgspec
 
 from devcheck.explain.explainer import explain
 
 # Each code, with logs for which it must come first.
-LOGS = yaml.load((Path(__file__).parents[1] / "explain/logs.yaml").read_bytes(), yaml.CSafeLoader)
+LOGS = msgspec.yaml.decode((Path(__file__).parents[1] / "explain/logs.yaml").read_bytes())
 
 
 def findings(log, scan=None):

@@ -17,7 +17,7 @@ WAYS = {
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
     "utf-16-unmarked": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
-    "code-page": lambda text: text.encode("cp1252"),
+    "two-boms": lambda text: f"\ufeff{text}".encode("utf-16"),
     "blank-lines": lambda text: f"\n\n{text}\n\n".replace("\n", "\n\n").encode(),
     "trailing-spaces": lambda text: text.replace("\n", "  \n").encode(),
     "no-last-newline": lambda text: text.rstrip().encode(),

@@ -97,7 +97,7 @@ def test_what_windows_shells_write_is_read(path, encoding):
         (VERSION_1.read_text()[:900], "is truncated"),
         (json.dumps({**DOCUMENT, "workload_version": 2}), "upgrade devcheck"),
         ('{"schema_version": 1, "results": []}', "not a devcheck workload"),
-        ("[" * 1000, "nested deeper"),
+        ('{"signatures":' + "[" * 100_000, "nested too deeply"),
     ],
     ids=["empty", "truncated", "newer", "report", "deep"],
 )

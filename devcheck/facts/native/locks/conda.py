@@ -9,7 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from devcheck.facts.native.locks import pip
-from devcheck.facts.native.locks.documents import parse_yaml, shaped
+from devcheck.facts.native.locks.documents import shaped
+from devcheck.files.strict_yaml import parse_yaml
 from devcheck.model.native import LockedPackage
 
 _ARCHIVE = re.compile(r"/([\w-]+)/([\w.-]+)-([^-/]+)-([^-/]+)\.(?:conda|tar\.bz2)")
