@@ -34,16 +34,16 @@ def main():
         except Exception as error:
             ending = "BROKEN"
             print(f"{fault.__name__}, kept in {run.folder}: {error!r}", file=sys.stderr)
-        return fault.__name__, ending, run.struck
+        return fault.__name__, ending, run.injected
 
-    endings, blows = defaultdict(Counter), Counter()
+    endings, injected = defaultdict(Counter), Counter()
     with ThreadPoolExecutor(options.jobs) as pool:
-        for name, ending, struck in pool.map(attempt, range(options.runs)):
+        for name, ending, count in pool.map(attempt, range(options.runs)):
             endings[name][ending] += 1
-            blows[name] += struck
-    print(f"| Fault | Blows | {' | '.join(ENDINGS)} |\n{'|---' * (len(ENDINGS) + 2)}|")
+            injected[name] += count
+    print(f"| Fault | Injected | {' | '.join(ENDINGS)} |\n{'|---' * (len(ENDINGS) + 2)}|")
     for name, counts in endings.items():
-        cells = [blows[name], *(counts[ending] for ending in ENDINGS)]
+        cells = [injected[name], *(counts[ending] for ending in ENDINGS)]
         print(f"| {name} | {' | '.join(str(cell or '') for cell in cells)} |")
     if any(counts["BROKEN"] for counts in endings.values()):
         sys.exit(1)

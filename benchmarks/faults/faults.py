@@ -33,7 +33,7 @@ if sys.argv[0].endswith("boot.py"):
 """
 
 
-def _strike(run, chance, times, harm):
+def _inject(run, chance, times, harm):
     """Harm a random worker at each of some random moments."""
     run.start()
     for moment in sorted(chance.uniform(0.1, 0.9) for _ in range(times)):
@@ -41,16 +41,16 @@ def _strike(run, chance, times, harm):
         workers = run.workers()
         with contextlib.suppress(OSError, IndexError):
             harm(chance.choice(workers))
-            run.struck += 1
+            run.injected += 1
 
 
 def kill(run, chance):
     number = chance.choice([signal.SIGKILL, signal.SIGTERM, signal.SIGSEGV, signal.SIGABRT])
-    _strike(run, chance, chance.randint(1, 4), lambda pid: os.kill(pid, number))
+    _inject(run, chance, chance.randint(1, 4), lambda pid: os.kill(pid, number))
 
 
 def stop(run, chance):
-    _strike(run, chance, 1, lambda pid: os.kill(pid, signal.SIGSTOP))
+    _inject(run, chance, 1, lambda pid: os.kill(pid, signal.SIGSTOP))
 
 
 def starve_of_time(run, chance):
@@ -61,11 +61,11 @@ def starve_of_time(run, chance):
             os.kill(pid, signal.SIGCONT)
             time.sleep(0.005)
 
-    _strike(run, chance, 2, stutter)
+    _inject(run, chance, 2, stutter)
 
 
 def starve_of_memory(run, chance):
-    _strike(run, chance, 2, lambda pid: resource.prlimit(pid, resource.RLIMIT_AS, (2**20, 2**20)))
+    _inject(run, chance, 2, lambda pid: resource.prlimit(pid, resource.RLIMIT_AS, (2**20, 2**20)))
 
 
 def flood(run, chance):
@@ -74,7 +74,7 @@ def flood(run, chance):
             for _ in range(100):
                 output.write(chance.randbytes(1024) * 1024)
 
-    _strike(run, chance, 2, write_as)
+    _inject(run, chance, 2, write_as)
 
 
 def cut_channel(run, chance):
@@ -88,7 +88,7 @@ def cut_channel(run, chance):
     source = "".join(f"{name} = {value!r}\n" for name, value in settings.items()) + _CUTTER
     run.start(variables=at_startup(run.folder / "cutter", source))
     run.wait()
-    run.struck = int((run.folder / "cut").exists())
+    run.injected = int((run.folder / "cut").exists())
 
 
 def full_disk(run, chance):

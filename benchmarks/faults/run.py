@@ -24,8 +24,8 @@ class Run:
         self.output.parent.mkdir(parents=True)
         self.output.write_text(_EARLIER)
         self.processes, self.signals = [], []
-        # How many of the blows aimed at workers landed.
-        self.struck = 0
+        # How many faults were injected into workers.
+        self.injected = 0
         self.report = None
         self._mark = new_mark()
 

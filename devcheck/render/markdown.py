@@ -98,17 +98,17 @@ def _finding(finding: Finding) -> Iterator[str]:
 
 
 def _workload(report: Report) -> Iterator[str]:
-    troubles, unchecked = sites.troubles_by_site(report), sites.not_checked(report)
-    if not (troubles or report.scope.workload):
+    failures, unchecked = sites.failures_by_site(report), sites.not_checked(report)
+    if not (failures or report.scope.workload):
         return
     yield f"## {prose(sites.workload_title(report))}"
     if unchecked:
         yield f"Not checked:\n\n{bullets(unchecked)}"
-    for site, at_site in troubles.items():
-        lines = [" ".join(trouble.sentences()) for trouble in at_site]
+    for site, at_site in failures.items():
+        lines = [" ".join(group.sentences()) for group in at_site]
         yield f"{markdown_code(site)}\n\n{bullets(lines)}"
-    if not troubles:
-        yield sites.NO_TROUBLE
+    if not failures:
+        yield sites.NO_FAILURES
 
 
 def _devices(report: Report) -> Iterator[str]:

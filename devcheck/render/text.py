@@ -217,21 +217,21 @@ def write_fix(screen: Screen, fix: Fix) -> None:
 
 
 def _workload(screen: Screen, report: Report) -> None:
-    troubles, unchecked = sites.troubles_by_site(report), sites.not_checked(report)
-    if not (troubles or report.scope.workload):
+    failures, unchecked = sites.failures_by_site(report), sites.not_checked(report)
+    if not (failures or report.scope.workload):
         return
     screen.heading(sites.workload_title(report))
-    for site, at_site in troubles.items():
+    for site, at_site in failures.items():
         screen.paragraph(site, indent=2, style="bold")
-        for trouble in at_site:
-            screen.paragraph(trouble.headline, indent=4)
-            if trouble.detail:
-                detail = shorten(trouble.detail, _LONGEST_EVIDENCE)
+        for group in at_site:
+            screen.paragraph(group.headline, indent=4)
+            if group.detail:
+                detail = shorten(group.detail, _LONGEST_EVIDENCE)
                 screen.paragraph(detail, indent=6, lead=_QUOTE)
-            if trouble.fallback:
-                screen.paragraph(f"Fallback: {summary.fallback_label(trouble.fallback)}", indent=6)
-    if not troubles:
-        screen.paragraph(sites.NO_TROUBLE, indent=2)
+            if group.fallback:
+                screen.paragraph(f"Fallback: {summary.fallback_label(group.fallback)}", indent=6)
+    if not failures:
+        screen.paragraph(sites.NO_FAILURES, indent=2)
     if unchecked:
         screen.paragraph("Not checked:", indent=2, style="caution")
     for line in unchecked:

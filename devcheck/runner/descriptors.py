@@ -11,7 +11,7 @@ from collections.abc import Iterator
 _LEAST, _AMPLE = 26, 1024
 # A worker takes seven while it starts. The rest are for our own imports and reading.
 _NEEDED = 12
-_PATIENCE_SECONDS = 20.0
+_LONGEST_WAIT_SECONDS = 20.0
 
 
 class Descriptors:
@@ -19,7 +19,7 @@ class Descriptors:
 
     def __init__(self, stopping: threading.Event) -> None:
         self._limit, self._stopping = _limit(), stopping
-        self._patience = _PATIENCE_SECONDS
+        self._longest_wait = _LONGEST_WAIT_SECONDS
         self._lock = threading.Lock()
         if self._limit < _LEAST:
             raise self._too_few()
@@ -27,11 +27,11 @@ class Descriptors:
     @contextlib.contextmanager
     def turn(self) -> Iterator[None]:
         with self._lock:
-            deadline = time.monotonic() + self._patience
+            deadline = time.monotonic() + self._longest_wait
             while self._limit < _AMPLE and len(os.listdir("/dev/fd")) + _NEEDED > self._limit:
                 if time.monotonic() > deadline or self._stopping.wait(0.01):
                     # Waiting did not help, so those who come next do not wait.
-                    self._patience = 0
+                    self._longest_wait = 0
                     raise self._too_few()
             yield
 

@@ -9,8 +9,8 @@ from devcheck.model.case import Program
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import may_be_transient
 from devcheck.model.result import BROKEN, Result, failed
-from devcheck.runner.lane import Lane, Task
-from devcheck.runner.patience import Patience
+from devcheck.runner.circuit_breaker import CircuitBreaker
+from devcheck.runner.device_queue import DeviceQueue, Task
 from devcheck.scanner.discovery import Target
 from devcheck.scanner.options import usable_cores
 from devcheck.scanner.references import References, element_count
@@ -46,20 +46,20 @@ class DeviceRun:
         failure = self.device.failure
         if not doubtful and not (failure and may_be_transient(failure)):
             return
-        lane = Lane(self._target.open, self._options.timeout)
+        queue = DeviceQueue(self._target.open, self._options.timeout)
         # Hangs that lay far apart come one after another now, which says nothing of the device.
-        lane.patience = Patience(device_works=failure is None)
+        queue.breaker = CircuitBreaker(device_works=failure is None)
         trial = doubtful[:1] if failure else []
-        self._run(lane, trial)
+        self._run(queue, trial)
         # For a device that was given up, one more hang is proof enough.
-        if failure and (lane.failure or any(self._results[c].status == "timeout" for c in trial)):
-            lane.close()
+        if failure and (queue.failure or any(self._results[c].status == "timeout" for c in trial)):
+            queue.close()
             return
         self.device.failure = None
         again = {*doubtful, *self._passed_over}.difference(trial)
         rest = [check for check in self._checks if check in again or check not in self._results]
-        self._run(lane, rest)
-        self._finish(lane, [*trial, *rest])
+        self._run(queue, rest)
+        self._finish(queue, [*trial, *rest])
 
     def results(self) -> list[Result]:
         """One for every check, whether or not it was reached."""
@@ -82,14 +82,14 @@ class DeviceRun:
         return [[check for check in self._checks if check.probe in group] for group in groups]
 
     def _run_share(self, checks: Sequence[Check]) -> None:
-        lane = Lane(self._target.open, self._options.timeout)
+        queue = DeviceQueue(self._target.open, self._options.timeout)
         if self.device.runtime == "opencl":
-            lane.builds.foreseen = self._programs(checks)
-        self._run(lane, [check for check in checks if element_count(check) <= _HEAVY])
+            queue.builds.foreseen = self._programs(checks)
+        self._run(queue, [check for check in checks if element_count(check) <= _HEAVY])
         if heavy := [check for check in checks if element_count(check) > _HEAVY]:
             with _heavy_turn:
-                self._run(lane, heavy)
-        self._finish(lane, [c for c in checks if c in self._results and not self._is_doubtful(c)])
+                self._run(queue, heavy)
+        self._finish(queue, [c for c in checks if c in self._results and not self._is_doubtful(c)])
 
     def _programs(self, checks: Sequence[Check]) -> list[Program]:
         """From one case of each kernel in each dtype: its other cases have the same source."""
@@ -101,8 +101,8 @@ class DeviceRun:
         result = self._results[check]
         return result.status in BROKEN and bool(result.failure and may_be_transient(result.failure))
 
-    def _run(self, lane: Lane, checks: Sequence[Check]) -> None:
-        for task, outcome in lane.run(self._tasks(checks)):
+    def _run(self, queue: DeviceQueue, checks: Sequence[Check]) -> None:
+        for task, outcome in queue.run(self._tasks(checks)):
             check = task.tag.check
             result, earlier = result_of(self.device, task.tag, outcome), self._results.get(check)
             if outcome.skipped is not None:
@@ -123,10 +123,10 @@ class DeviceRun:
             else:
                 yield Task(prepared.job, check.probe, prepared)
 
-    def _finish(self, lane: Lane, checks: Sequence[Check]) -> None:
-        self.device.failure = lane.failure or self.device.failure
+    def _finish(self, queue: DeviceQueue, checks: Sequence[Check]) -> None:
+        self.device.failure = queue.failure or self.device.failure
         done = [(check, self._results[check]) for check in checks if check in self._results]
         failing = [(check, result) for check, result in done if failed(result)]
-        if failing and lane.failure is None:
-            try_fallbacks(self._target, lane, self._references, failing)
-        lane.close()
+        if failing and queue.failure is None:
+            try_fallbacks(self._target, queue, self._references, failing)
+        queue.close()

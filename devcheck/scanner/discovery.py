@@ -172,10 +172,10 @@ class StackSession:
         driver = Driver(slot.name, slot.kind, slot.manifest.path if slot.manifest else None)
         variables = dict(slot.variables)
         worker, answer = self._list(slot.kind, variables, self.options.timeout)
-        spoilt = answer.failure is not None and answer.failure.exception == "SpoiltForkError"
-        if spoilt:
+        bad_fork = answer.failure is not None and answer.failure.exception == "BadForkError"
+        if bad_fork:
             self.host.stop_forking()
-        if spoilt or (answer.failure is not None and answer.failure.from_outside):
+        if bad_fork or (answer.failure is not None and answer.failure.from_outside):
             worker, answer = self._list(slot.kind, variables, self.options.timeout)
         driver.failure = answer.failure
         if answer.failure is not None and slot.kind == "vulkan":

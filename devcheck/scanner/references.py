@@ -12,7 +12,7 @@ from devcheck.catalogue.prepare import Expected, NoReferenceError, Prepared, pre
 from devcheck.catalogue.widened import expect_from_torch
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
-from devcheck.runner.lane import Lane, Task
+from devcheck.runner.device_queue import DeviceQueue, Task
 from devcheck.runner.worker import StoppedError
 from devcheck.scanner.discovery import StackSession, Target
 
@@ -31,10 +31,10 @@ class References:
         self._large_bytes = 0
         self._large_lock = threading.Lock()
         self._cpu_lock = threading.Lock()
-        self._cpu: Lane | None = None
+        self._cpu: DeviceQueue | None = None
         if torch is not None:
             cpu = Target(Device("cpu", "torch", "CPU", True, "cpu"), torch, {}, 0)
-            self._cpu = Lane(cpu.open, torch.options.timeout)
+            self._cpu = DeviceQueue(cpu.open, torch.options.timeout)
 
     def get(self, check: Check) -> Prepared | Failure:
         # Devices that keep pace ask at the same moment.

@@ -8,7 +8,7 @@ from devcheck.model.device import Device
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING, is_refusal, missing_tool
 from devcheck.model.result import Replay, Result, Status
-from devcheck.runner.lane import Outcome
+from devcheck.runner.device_queue import Outcome
 
 
 def bare_result(device: Device, check: Check, status: Status, detail: str = "") -> Result:

@@ -12,8 +12,8 @@ from devcheck.catalogue.prepare import Prepared
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING
 from devcheck.model.result import Fallback, Result
-from devcheck.runner.lane import Lane, Outcome, Task
-from devcheck.runner.patience import Patience
+from devcheck.runner.circuit_breaker import CircuitBreaker
+from devcheck.runner.device_queue import DeviceQueue, Outcome, Task
 from devcheck.scanner.discovery import Target
 from devcheck.scanner.references import References
 from devcheck.scanner.results import describe_failure
@@ -30,11 +30,14 @@ _Trial = Task[tuple[Result, Candidate]]
 
 
 def try_fallbacks(
-    target: Target, lane: Lane, references: References, failing: Sequence[tuple[Check, Result]]
+    target: Target,
+    queue: DeviceQueue,
+    references: References,
+    failing: Sequence[tuple[Check, Result]],
 ) -> None:
     """Fill in `Result.fallbacks`, the best first."""
-    lane.patience = Patience(device_works=True)
-    lane.timeout = min(lane.timeout, _LONGEST_SECONDS)
+    queue.breaker = CircuitBreaker(device_works=True)
+    queue.timeout = min(queue.timeout, _LONGEST_SECONDS)
     chosen = _share_out(failing)
     restarts: list[_Trial] = []
 
@@ -47,11 +50,11 @@ def try_fallbacks(
                     yield trial
 
     own_seconds: dict[int, float] = {}
-    _record(lane.run(in_this_worker()), own_seconds)
+    _record(queue.run(in_this_worker()), own_seconds)
     for variables, trials in itertools.groupby(restarts, _variables):
-        lane.close()
+        queue.close()
         host = target.stack.new_host(variables)
-        other = Lane(functools.partial(target.open, host), lane.timeout)
+        other = DeviceQueue(functools.partial(target.open, host), queue.timeout)
         _record(other.run(trials), own_seconds)
         other.close()
         host.close()

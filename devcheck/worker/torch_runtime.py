@@ -23,7 +23,7 @@ _device = torch.device("cpu")
 _canary_ops = deque(["neg", "abs", "floor"])
 
 
-class SpoiltForkError(Exception):
+class BadForkError(Exception):
     """This process cannot use the GPU because it was forked. A spawned one can."""
 
 
@@ -55,7 +55,7 @@ def about() -> dict[str, Any]:
 def list_devices(kind: str) -> dict[str, Any]:
     backend = getattr(torch, "cuda" if kind == "rocm" else kind, None)
     if getattr(backend, "_is_in_bad_fork", bool)():
-        raise SpoiltForkError("the interpreter's start-up has already used the GPU")
+        raise BadForkError("the interpreter's start-up has already used the GPU")
     # Not in about(): asking for them bars CUDA in every process that is forked afterwards.
     architectures = torch._C._cuda_getArchFlags() if kind in ("cuda", "rocm") else None
     with warnings.catch_warnings(record=True) as caught:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from devcheck.runner.lane import Lane
+from devcheck.runner.device_queue import DeviceQueue
 from devcheck.scanner import device_run
 from tests.support.cli import devcheck, scan
 from tests.support.in_process import run_in_process
@@ -90,7 +90,9 @@ def test_a_limit_is_unsupported_and_has_a_way_round(report, software):
 def test_many_cores_share_out_pocl_and_lose_no_case(report, software, monkeypatch, capfd):
     workers = []
     monkeypatch.setattr(device_run, "usable_cores", lambda: 16)
-    monkeypatch.setattr(device_run, "Lane", lambda *given: workers.append(given) or Lane(*given))
+    monkeypatch.setattr(
+        device_run, "DeviceQueue", lambda *given: workers.append(given) or DeviceQueue(*given)
+    )
     # A few probes, in smaller shares, since each share is a build of its own.
     monkeypatch.setattr(device_run, "_LEAST_SHARE", 10)
     chosen = ("--device", software["opencl"], "--probe", "a*")

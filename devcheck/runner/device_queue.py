@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from devcheck.catalogue.job import Job, Reply
 from devcheck.model.failure import Failure
 from devcheck.runner.builds import Builds
-from devcheck.runner.patience import Patience
+from devcheck.runner.circuit_breaker import CircuitBreaker
 from devcheck.runner.wire import decode_reply, encode_jobs
 from devcheck.runner.worker import Answer, Worker
 
@@ -39,10 +39,10 @@ class Outcome:
     skipped: str | None = None
 
 
-class Lane:
+class DeviceQueue:
     def __init__(self, open_worker: Callable[[], Worker | Failure], timeout: float) -> None:
         self.timeout = timeout
-        self.patience = Patience()
+        self.breaker = CircuitBreaker()
         self.builds = Builds()
         self._open_worker = open_worker
         self._worker: Worker | None = None
@@ -51,7 +51,7 @@ class Lane:
     @property
     def failure(self) -> Failure | None:
         """Why the device was given up."""
-        return self.patience.device_failure
+        return self.breaker.device_failure
 
     def run(self, tasks: Iterable[Task[Tag]]) -> Iterator[tuple[Task[Tag], Outcome]]:
         """Each task with its outcome. It ends early if the device is given up."""
@@ -75,7 +75,7 @@ class Lane:
         if self.failure is None and (self._worker is None or not self._worker.alive):
             opened = self._open_worker()
             if isinstance(opened, Failure):
-                self.patience.device_failure = opened
+                self.breaker.device_failure = opened
             else:
                 self._worker, self._jobs_sent = opened, 0
         return self.failure is None
@@ -85,7 +85,7 @@ class Lane:
             self._worker.close()
 
     def _why_skip(self, task: Task[Tag]) -> str | None:
-        return self.builds.why_skip(task.job.program) or self.patience.why_skip(task.probe)
+        return self.builds.why_skip(task.job.program) or self.breaker.why_skip(task.probe)
 
     def _run_batch(
         self, batch: list[Task[Tag]], waiting: deque[Task[Tag]], upcoming: Iterator[Task[Tag]]
@@ -124,9 +124,9 @@ class Lane:
     def _note(self, task: Task[Tag], outcome: Outcome, seconds: float, *, survived: bool) -> None:
         failure = outcome.failure if outcome.reply is None else None
         if failure is None or failure.kind == "error":
-            self.patience.note_answer(task.probe)
+            self.breaker.note_answer(task.probe)
         else:
-            self.patience.note_death(task.probe, failure, seconds)
+            self.breaker.note_death(task.probe, failure, seconds)
         if failure is not None and not survived:
             self.builds.note_death(task.job.program, failure)
 

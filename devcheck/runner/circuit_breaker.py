@@ -14,7 +14,7 @@ _PROBES_IN_A_ROW = {"timeout": 3, "crash": 6}
 _MARGIN_ONCE_ANSWERED = 3
 
 
-class Patience:
+class CircuitBreaker:
     def __init__(self, *, device_works: bool = False) -> None:
         """A device that is known to work is not given up, however many probes fail in a row."""
         self._device_works = device_works
