@@ -100,7 +100,7 @@ class Result(Struct, omit_defaults=True):
     probe: str
     case: str
     status: Status
-    # Best first. The lambda keeps an empty list in the JSON, where the contract wants it.
+    # Best first. The lambda keeps an empty list in the JSON, where its readers expect one.
     fallbacks: list[Fallback] = field(default_factory=lambda: [])  # noqa: PIE807
     # The case's main dtype, also where its id leaves that out.
     dtype: str = ""

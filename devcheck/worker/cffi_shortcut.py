@@ -1,7 +1,8 @@
 """Spare cffi from running its C parser on type names that it already knows.
 
 For each new spelling, such as "WGPULimits *", cffi parses every typedef of the header again. With
-wgpu's header that is about a second in each worker.
+wgpu's header that is about a second in each worker. Importing torch hides it only where there are
+cores to spare: `scan --quick` on two cores waits for it, and so does any scan without torch.
 """
 
 from __future__ import annotations

@@ -10,7 +10,7 @@ from devcheck.model.native import Libtorch, NativeFacts
 from tests.support import reports
 from tests.support.logs import advice, codes, findings
 
-STORY_1 = "Could not run 'aten::empty_strided' with arguments from the 'CUDA' backend."
+NO_BACKEND = "Could not run 'aten::empty_strided' with arguments from the 'CUDA' backend."
 FLOAT64 = "Cannot convert a MPS Tensor to float64 dtype as the MPS framework doesn't support it."
 NO_DRIVER = "RuntimeError: Found no NVIDIA driver on your system."
 OLD_DRIVER = "UserWarning: CUDA initialization: The NVIDIA driver on your system is too old"
@@ -32,22 +32,22 @@ def scan_that_found(cause, severity="error", **fields):
         (FROM_R, "install_torch", "pip"),
     ],
 )
-def test_story_1_blames_the_build_and_not_the_op(origin, wanted, unwanted):
-    found = findings(origin.format(STORY_1))
+def test_a_missing_backend_blames_the_build_and_not_the_op(origin, wanted, unwanted):
+    found = findings(origin.format(NO_BACKEND))
     assert found[0].cause == "cpu-only-build"
     assert "op-unsupported" not in [finding.cause for finding in found]
     assert wanted in advice(found[0])
     assert unwanted not in advice(found[0])
 
 
-def test_story_1_in_rust_offers_the_linker_as_the_less_likely_cause():
-    _, second = findings(FROM_RUST.format(STORY_1))
+def test_a_missing_backend_in_rust_offers_the_linker_as_the_less_likely_cause():
+    _, second = findings(FROM_RUST.format(NO_BACKEND))
     assert (second.cause, second.severity) == ("backend-not-linked", "warning")
     assert "--no-as-needed" in advice(second)
 
 
-def test_story_1_with_a_cuda_libtorch_in_sight_blames_the_linker():
-    log = "LIBTORCH=/opt/libtorch-2.7.0+cu128\n" + FROM_RUST.format(STORY_1)
+def test_a_missing_backend_with_a_cuda_libtorch_in_sight_blames_the_linker():
+    log = "LIBTORCH=/opt/libtorch-2.7.0+cu128\n" + FROM_RUST.format(NO_BACKEND)
     assert findings(log)[0].cause == "backend-not-linked"
 
 
@@ -55,14 +55,14 @@ def test_story_1_with_a_cuda_libtorch_in_sight_blames_the_linker():
     ("flavour", "cause"),
     [("cpu", "cpu-only-build"), ("cuda", "backend-not-linked")],
 )
-def test_story_1_with_a_report_has_one_cause(flavour, cause):
+def test_a_missing_backend_with_a_report_has_one_cause(flavour, cause):
     libraries = {f"torch_{flavour}": f"libtorch_{flavour}.so"}
     libtorch = Libtorch("/opt/libtorch", "LIBTORCH", flavour=flavour, libraries=libraries)
     scan = reports.report(facts=Facts(native=NativeFacts(libtorch=libtorch)))
-    assert [found.cause for found in findings(FROM_RUST.format(STORY_1), scan)] == [cause]
+    assert [found.cause for found in findings(FROM_RUST.format(NO_BACKEND), scan)] == [cause]
 
 
-def test_story_3_names_all_four_failures():
+def test_four_mps_failures_in_one_log_are_all_named():
     log = f"""
         NotImplementedError: The operator 'aten::index.Tensor' is not current implemented for the
         MPS device.
@@ -75,7 +75,7 @@ def test_story_3_names_all_four_failures():
     assert {finding.cause for finding in findings(log)} == causes
 
 
-def test_story_4_names_burns_release_and_the_workaround():
+def test_the_repeat_panic_names_burns_release_and_the_workaround():
     (found,) = findings("thread 'main' panicked at 'Can only repeat dimension with dim=1'")
     assert "0.14" in advice(found)
     assert "slice_assign" in advice(found)
@@ -160,8 +160,8 @@ def test_a_report_does_not_lend_its_faults_to_a_log_that_does_not_show_them(log)
 
 def test_a_fault_of_another_stack_is_not_the_cause():
     scan = scan_that_found("cpu-only-build", runtimes=["torch"])
-    assert codes(FROM_PYTHON.format(STORY_1), scan)[0] == "seen"
-    assert "seen" not in codes(FROM_RUST.format(STORY_1), scan)
+    assert codes(FROM_PYTHON.format(NO_BACKEND), scan)[0] == "seen"
+    assert "seen" not in codes(FROM_RUST.format(NO_BACKEND), scan)
 
 
 def test_only_a_scan_serves_as_a_report():

@@ -64,7 +64,7 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 @pytest.mark.parametrize("margin", MARGINS.values(), ids=MARGINS)
 @pytest.mark.parametrize("envelope", ["plain", "crlf", "json"])
-def test_a_wrapped_message_is_mended_and_shown_without_its_margin(margin, envelope):
+def test_a_wrapped_message_is_rejoined_and_shown_without_its_margin(margin, envelope):
     (found,) = findings(ENVELOPES[envelope](margin(wrapped(NO_KERNEL, 30))))
     assert found.cause == "arch-unsupported"
     assert "no kernel image is available" in found.evidence[0]

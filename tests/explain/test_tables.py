@@ -56,7 +56,7 @@ def test_every_family_has_one_code_and_an_example():
     assert all(re.fullmatch(r"log(-[a-z0-9]+)+", family.code) for family in FAMILIES)
 
 
-def test_every_cause_of_the_contract_can_be_named():
+def test_every_cause_can_be_named():
     assert {family.cause for family in FAMILIES} == set(get_args(Cause))
 
 

@@ -1,4 +1,4 @@
-"""The gate's contract as one table: a report and options give an exit code, in every format."""
+"""The gate's behaviour as one table: a report and options give an exit code, in every format."""
 
 import json
 from dataclasses import dataclass

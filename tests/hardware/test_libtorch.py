@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.native.builders import stand_in_libtorch
-from tests.native.real import SYMPTOM, compile_story_1, complaint, link, torch_folder
+from tests.native.real import SYMPTOM, compile_empty_strided, complaint, link, torch_folder
 from tests.support.cli import scan
 
 pytestmark = [
@@ -56,8 +56,8 @@ def test_a_cpu_only_libtorch_is_an_error(tmp_path):
 
 
 @needs_compiler
-def test_story_1_fails_until_the_fix_is_applied(libtorch, tmp_path):
-    compiled = compile_story_1(libtorch, tmp_path)
+def test_a_program_without_its_cuda_backend_fails_until_the_fix_is_applied(libtorch, tmp_path):
+    compiled = compile_empty_strided(libtorch, tmp_path)
     flags = ("-Wl,--as-needed", "-ltorch_cuda", "-ltorch_cpu", "-lc10")
     dropped = link(compiled, tmp_path / "dropped", libtorch, *flags)
     assert SYMPTOM in complaint(dropped)
@@ -66,6 +66,6 @@ def test_story_1_fails_until_the_fix_is_applied(libtorch, tmp_path):
 
     relink, preload = report["findings"][0]["fixes"]
     subprocess.run(preload["commands"][0], shell=True, check=True)
-    mended = link(compiled, tmp_path / "mended", libtorch, *relink["code"].split())
-    subprocess.run(mended, check=True)
-    assert scan_libtorch(libtorch, "--binary", mended)[0] == 0
+    fixed = link(compiled, tmp_path / "fixed", libtorch, *relink["code"].split())
+    subprocess.run(fixed, check=True)
+    assert scan_libtorch(libtorch, "--binary", fixed)[0] == 0

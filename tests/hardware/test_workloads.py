@@ -15,7 +15,7 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def on_the_gpu(tmp_path_factory):
-    done, workload = trace(tmp_path_factory.mktemp("gpu") / "w.json", "stories.py", "cuda")
+    done, workload = trace(tmp_path_factory.mktemp("gpu") / "w.json", "fragile_calls.py", "cuda")
     if done.returncode:
         pytest.skip("needs a CUDA build of torch that reaches the GPU")
     return workload
@@ -23,7 +23,7 @@ def on_the_gpu(tmp_path_factory):
 
 def test_a_backward_op_in_torchs_own_thread_has_its_forward_line(on_the_gpu):
     (backward,) = signatures(on_the_gpu, "gelu_backward")
-    assert (backward["device"], backward["sites"]) == ("cuda", [site("stories.py", "gelu")])
+    assert (backward["device"], backward["sites"]) == ("cuda", [site("fragile_calls.py", "gelu")])
 
 
 @pytest.mark.usefixtures("on_the_gpu")

@@ -14,8 +14,8 @@ def torch_folder(python):
     return Path(subprocess.check_output([python, "-c", code], text=True).strip()).parent.resolve()
 
 
-def compile_story_1(libtorch, folder):
-    source, output = HERE / "story_1.cpp", folder / "story_1.o"
+def compile_empty_strided(libtorch, folder):
+    source, output = HERE / "empty_strided.cpp", folder / "empty_strided.o"
     command = ["c++", "-std=c++20", "-c", source, f"-I{libtorch}/include", "-o", output]
     subprocess.run(command, check=True)
     return output

@@ -1,4 +1,4 @@
-"""Story 2: R's torch is found without flags, run, and judged against the GPU."""
+"""R's torch is found without flags, run, and judged against the GPU."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Cargo.lock: story 4's limit in Burn, and tch against the libtorch that it would get."""
+"""Cargo.lock: Burn's limit on `repeat`, and tch against the libtorch that it would get."""
 
 import pytest
 
@@ -26,7 +26,7 @@ def project(folder, crates, **files):
     return write(folder, {"Cargo.lock": cargo_lock(crates), **files})
 
 
-def test_story_4_ends_in_burns_limit_though_our_repeat_passes(tmp_path):
+def test_an_old_burn_is_told_its_limit_though_our_repeat_passes(tmp_path):
     folder = project(tmp_path, {"burn": "0.13.2", "burn-wgpu": "0.13.2", "wgpu": "0.19.4"})
     code, report = quick_scan("wgpu", probe="repeat", project=folder)
     assert (code, {result["status"] for result in report["results"]}) == (0, {"pass"})

@@ -92,12 +92,12 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def stories(folder):
-    return plants.planted(folder / "plants", *plants.STORIES, FAULTS)
+def faulty(folder):
+    return plants.planted(folder / "plants", *plants.FOUR_FAULTS, FAULTS)
 
 
 @pytest.fixture(scope="module")
-def saved(folder, stories):
+def saved(folder, faulty):
     (folder / "app.py").write_text(APP)
     (folder / "probes").mkdir()
     (folder / "probes" / "leftover.py").write_text(PROBE)
@@ -105,12 +105,12 @@ def saved(folder, stories):
     patterns = [*TORCH_CASES, "leftover", "*:*call=*"]
     options = ["--full", "--workload", "app.json", "--probe-dir", "probes", "-o", "report.json"]
     options += [word for pattern in patterns for word in ("--probe", pattern)]
-    done = devcheck("scan", *options, env=stories, cwd=folder)
+    done = devcheck("scan", *options, env=faulty, cwd=folder)
     assert done.returncode == 1, done.stderr
     return folder / "report.json"
 
 
-def test_a_program_fails_with_its_planted_fault_and_passes_without(saved, stories, tmp_path):
+def test_a_program_fails_with_its_planted_fault_and_passes_without(saved, faulty, tmp_path):
     report = load_report(saved)
     failed = {r.case: r for r in report.results if r.device == "cpu" and r.replay}
     assert [failed[case].status for case in TORCH_CASES] == [s for s, _ in TORCH_CASES.values()]
@@ -118,7 +118,7 @@ def test_a_program_fails_with_its_planted_fault_and_passes_without(saved, storie
     programs = {case: reproducer(find_failing(report, case, "cpu")) for case in failed}
 
     # torch is imported already when a program starts, so the plant's hook would not fire.
-    hook = Path(stories["PYTHONPATH"], "sitecustomize.py").read_text()
+    hook = Path(faulty["PYTHONPATH"], "sitecustomize.py").read_text()
     plant = f"{hook}\nexec(SOURCE, NAMESPACE)\n"
     planted = {f"{case}, planted": plant + program for case, program in programs.items()}
     outcomes = run_each(programs | planted, "torch", tmp_path)

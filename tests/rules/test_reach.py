@@ -46,7 +46,7 @@ def test_r_reaches_nothing_without_lantern_though_its_libtorch_runs():
     assert reach.status == "no" and "lantern" in reach.reason
 
 
-def test_story_2_an_r_user_with_an_amd_gpu(snapshot):
+def test_an_r_user_with_an_amd_gpu(snapshot):
     report = with_r_torch(m.without_drivers(m.amd(torch=None), "opencl"))
     report.facts.adapters.append(m.ASPEED)
     answer = surveyed(report)
@@ -64,7 +64,7 @@ def test_story_2_an_r_user_with_an_amd_gpu(snapshot):
     assert render(answer, "text") == snapshot
 
 
-def test_story_2_on_a_mac_r_torch_needs_only_to_be_installed():
+def test_on_a_mac_r_torch_needs_only_to_be_installed():
     reach = stacks_of(surveyed(m.mac()).hardware[0])
     assert "install.packages" in reach["rtorch"].fixes[0].commands[0]
     assert [reach[each].devices for each in ("torch", "wgpu")] == [["mps:0"], ["metal:0"]]

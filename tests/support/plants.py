@@ -84,7 +84,7 @@ def _(real, x, times):
 # For `at_startup`.
 CHATTY = "import atexit; print('hello'); atexit.register(print, 'goodbye')"
 
-STORIES = (
+FOUR_FAULTS = (
     INDEX_REFUSED,
     SCATTER_ABORTS,
     LAYER_NORM_FAILS_ON_VIEWS,

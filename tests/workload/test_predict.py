@@ -150,7 +150,7 @@ def saved_scan(tmp_path):
         Result("mps:0", "layer_norm", "layer_norm:layout=sliced", "error", copied, "float32"),
         Result("mps:0", "gelu", "gelu", "pass", dtype="float32"),
         Result("mps:0", "gelu", "gelu:size=large", "wrong", dtype="float32"),
-        Result("mps:0", "repeat", case_id(repeat), "crash", sites=["stories.py:1"]),
+        Result("mps:0", "repeat", case_id(repeat), "crash", sites=["app.py:1"]),
         Result("cpu", "scatter", "scatter", "pass", dtype="float32"),
     ]
     devices = [

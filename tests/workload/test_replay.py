@@ -16,7 +16,15 @@ from devcheck.workload.replay import plan_workload, shrink
 from tests.support import plants
 from tests.support.cli import devcheck, scan
 from tests.support.in_process import run_in_process
-from tests.workload.tracing import VERSION_1, call, replayed, site, tensor, trace, workload_of
+from tests.workload.tracing import (
+    VERSION_1,
+    call,
+    recorded_site,
+    replayed,
+    tensor,
+    trace,
+    workload_of,
+)
 
 FLOAT64_REFUSED = """
 for op in ("cumprod", "linspace.out"):
@@ -130,9 +138,9 @@ def test_errors_of_one_percent_are_caught(variety, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def stories(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("stories")
-    variables = plants.planted(folder, *plants.STORIES, FLOAT64_REFUSED)
+def faulty_replay(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("faulty_replay")
+    variables = plants.planted(folder, *plants.FOUR_FAULTS, FLOAT64_REFUSED)
     path = folder / "report.json"
     arguments = ("--workload", VERSION_1, "--device", "cpu", "--probe", "*:*call=*", "-o", path)
     done = devcheck("scan", *arguments, env=variables)
@@ -151,23 +159,23 @@ def stories(tmp_path_factory):
         ("repeat", "error", "cat"),
     ],
 )
-def test_one_replay_names_every_failure_at_its_line(stories, probe, status, fallback):
-    text, report, _ = stories
+def test_one_replay_names_every_failure_at_its_line(faulty_replay, probe, status, fallback):
+    text, report, _ = faulty_replay
     (result,) = (each for each in replayed(report) if each["probe"] == probe)
-    line = site("stories.py", probe)
+    line = recorded_site(probe)
     assert (result["status"], result["sites"]) == (status, [line])
     assert (result["fallbacks"][0]["name"], result["fallbacks"][0]["verified"]) == (fallback, True)
     assert line in text
 
 
-def test_no_other_line_is_blamed(stories):
-    blamed = {s for r in replayed(stories[1]) if r["status"] != "pass" for s in r["sites"]}
+def test_no_other_line_is_blamed(faulty_replay):
+    blamed = {s for r in replayed(faulty_replay[1]) if r["status"] != "pass" for s in r["sites"]}
     probes = ("index.Tensor", "linspace", "cumprod", "scatter", "layer_norm", "repeat")
-    assert blamed == {site("stories.py", probe) for probe in probes}
+    assert blamed == {recorded_site(probe) for probe in probes}
 
 
-def test_a_replayed_failure_has_a_reproducer(stories, capfd):
-    _, report, path = stories
+def test_a_replayed_failure_has_a_reproducer(faulty_replay, capfd):
+    _, report, path = faulty_replay
     case = next(each["case"] for each in replayed(report) if each["probe"] == "scatter")
     done = run_in_process(capfd, "repro", path, case, "--device", "cpu")
     assert "torch.ops.aten.scatter.src(" in done.stdout

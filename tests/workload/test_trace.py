@@ -176,10 +176,10 @@ def test_on_cpu_records_only_what_was_meant_for_the_gpu(request, kind):
 def test_an_interpreter_with_an_old_torch_and_no_devcheck(tmp_path, old_python):
     options = ["--on-cpu"]
     done, workload = trace(
-        tmp_path / "w.json", "stories.py", "mps", options=options, python=old_python
+        tmp_path / "w.json", "fragile_calls.py", "mps", options=options, python=old_python
     )
     assert (done.returncode, done.stdout) == (0, "done\n"), done.stderr
-    assert signatures(workload, "gelu_backward")[0]["sites"] == [site("stories.py", "gelu")]
+    assert signatures(workload, "gelu_backward")[0]["sites"] == [site("fragile_calls.py", "gelu")]
 
 
 def test_a_torch_too_old_is_named(tmp_path):
@@ -203,7 +203,7 @@ def test_the_programs_own_sitecustomize_still_runs(tmp_path):
     ("arguments", "cause"),
     [
         (["--", "no-such-program"], "cannot run no-such-program"),
-        (["--", PROGRAMS / "stories.py"], "did you mean -- python"),
+        (["--", PROGRAMS / "fragile_calls.py"], "did you mean -- python"),
         (["--", sys.executable, "-I", "-c", "pass"], "nothing was traced"),
         (["--stop-after", "0", "--", "python"], "--stop-after"),
         (["--pretend", "tpu", "--", "python"], "give cuda or mps"),

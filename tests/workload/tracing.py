@@ -10,7 +10,7 @@ from tests.support.cli import devcheck
 
 PROGRAMS = Path(__file__).parent / "programs"
 EXAMPLES = Path(__file__).parents[2] / "examples"
-# programs/stories.py, as the first version of the format has it. Never write it anew.
+# programs/fragile_calls.py, as the first version of the format has it. Never write it anew.
 VERSION_1 = Path(__file__).parent / "version-1.json"
 
 
@@ -26,6 +26,12 @@ def site(program, comment):
     lines = (PROGRAMS / program).read_text().splitlines()
     (number,) = (n for n, line in enumerate(lines, 1) if line.endswith(f"  # {comment}"))
     return f"{program}:{number}"
+
+
+def recorded_site(comment):
+    """A line of the program of VERSION_1, under the name that it had when it was traced."""
+    program = "fragile_calls.py"
+    return site(program, comment).replace(program, json.loads(VERSION_1.read_text())["name"])
 
 
 def signatures(workload, op):

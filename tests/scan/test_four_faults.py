@@ -1,4 +1,4 @@
-"""Stories 3 and 4, planted together in real torch."""
+"""A refusal, an abort, a layout error and a size error, planted together in real torch."""
 
 import json
 import subprocess
@@ -30,7 +30,7 @@ CALLS = {
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    return plants.planted(tmp_path_factory.mktemp("plant"), *plants.STORIES)
+    return plants.planted(tmp_path_factory.mktemp("plant"), *plants.FOUR_FAULTS)
 
 
 @pytest.fixture(scope="module")
