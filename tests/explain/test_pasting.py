@@ -64,7 +64,7 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 @pytest.mark.parametrize("margin", MARGINS.values(), ids=MARGINS)
 @pytest.mark.parametrize("envelope", ["plain", "crlf", "json"])
-def test_a_wrapped_message_is_mended_and_shown_without_its_margin(margin, envelope):
+def test_a_wrapped_message_is_rejoined_and_shown_without_its_margin(margin, envelope):
     (found,) = findings(ENVELOPES[envelope](margin(wrapped(NO_KERNEL, 30))))
     assert found.cause == "arch-unsupported"
     assert "no kernel image is available" in found.evidence[0]
@@ -98,6 +98,11 @@ def test_a_line_may_be_wrapped_beside_exact_punctuation():
         "NVRM: Xid (PCI:0000:01:00): \n79, pid=1",
     ):
         assert codes(log) == ["log-nvidia-gpu-lost"]
+
+
+@pytest.mark.parametrize("before", [b"caf\xe9\n", bytes(40)], ids=["latin-1", "rotated"])
+def test_stray_bytes_before_a_message_do_not_hide_it(before):
+    assert codes(before + NO_KERNEL.encode()) == ["log-cuda-no-kernel-image"]
 
 
 def test_a_windows_path_keeps_its_backslashes():
