@@ -86,7 +86,7 @@ class OpCall:
     def _of_gradients(self, function: Any, known: Mapping[str, Any]) -> tuple[Any, ...]:
         weights = known.get(GRADIENT)
         weights = output_weights(self._forward(known)[0].shape) if weights is None else weights
-        found = function(weights, **self.arguments(known))
+        found = function(grad_output=weights, **self.arguments(known))
         arguments = {text: name for name, text in self.texts.items()}
         return tuple(found[arguments[leaf]] for leaf in self.leaves)
 

@@ -69,18 +69,23 @@ def value_range(name: str) -> tuple[float, float]:
 
 
 def widen(values: Array, name: str) -> Array:
-    return values.astype(numpy_dtype(widest(name)))
+    return _cast(values, widest(name))
 
 
 def narrow(values: Array, name: str) -> Array:
     """Round to a float type, or wrap to an integer one, as a store on a device does."""
     with np.errstate(all="ignore"):
-        narrowed = values.astype(numpy_dtype(name))
+        narrowed = _cast(values, name)
         if name != "bfloat16":
             return narrowed
         bits = narrowed.view(np.uint32)
         nearest_even = (bits + np.uint32(0x7FFF) + (bits >> _HALF) % np.uint32(2)) >> _HALF << _HALF
         return np.where(np.isnan(narrowed), np.float32("nan"), nearest_even.view(np.float32))
+
+
+def _cast(values: Array, name: str) -> Array:
+    """NumPy would print a warning as it drops an imaginary part."""
+    return (values if name in (*COMPLEX, "bool") else values.real).astype(numpy_dtype(name))
 
 
 def pack(values: Array, name: str) -> Array:

@@ -15,7 +15,9 @@ _NONE, _MEAN = 0, 1
 
 
 def _reduced(losses: Any, reduction: int) -> Any:
-    return losses if reduction == _NONE else losses.mean() if reduction == _MEAN else losses.sum()
+    return (
+        losses if reduction == _NONE else losses.sum() / (losses.size if reduction == _MEAN else 1)
+    )
 
 
 def _loss(name: str, reference: Function, **fields: Any) -> Op:

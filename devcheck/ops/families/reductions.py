@@ -14,7 +14,14 @@ from devcheck.ops.tolerance import Tolerance
 # On one side of zero, so that a total stands well above its own rounding.
 _SUMMED = {"self": uniform(-0.5, 1)}
 _NEAR_ONE = {"self": magnitude(0.98, 1.02)}
-_mean = over_dims(np.mean)
+
+
+def _average(terms: Array, axis: Any, keepdims: bool, lost: float = 0) -> Any:
+    """Unlike NumPy's mean, it prints no warning where there are too few terms."""
+    return terms.sum(axis, keepdims=keepdims) / np.maximum(length(terms, axis) - lost, 0)
+
+
+_mean = over_dims(_average)
 
 
 def _summed(self: Array, dim: Dims, sizes: Any) -> Tolerance:
@@ -36,7 +43,7 @@ def _total(names: str, function: Function, **fields: Any) -> Op:
 
 def _variance(self: Array, dim: Dims = None, correction: Any = None, keepdim: bool = False) -> Any:
     lost = 1 if correction is None else correction
-    return self.var(axes(self, dim), ddof=lost, keepdims=keepdim)
+    return _average((self - _mean(self, dim, True)) ** 2, axes(self, dim), keepdim, lost)
 
 
 def _deviation(self: Array, dim: Dims = None, correction: Any = None, keepdim: bool = False) -> Any:
@@ -89,7 +96,7 @@ OPS = [
     _total("nansum", np.nansum),
     _total(
         "mean",
-        np.mean,
+        _average,
         fallbacks=[
             OpFallback(
                 "sum",
