@@ -106,22 +106,22 @@ def _case_faults(
     named = [r for r in [*edges, *(r for r in results if r.missing)] if _is_named(r, report)]
     severe = [result for result in probed if gates(report.severity_of(result, device), fail_on)]
     if replayed := [result for result in left if result.sites]:
-        yield _fault("The workload fails on", replayed, device, evidence, ())
+        yield _fault("The workload fails on", replayed, device.id, evidence, ())
     for lead, cases in (
         ("Probes fail on", severe),
         ("Cases that --probe named fail on", named),
         ("Cases fail on the required", faults_if_required(probed, device, report) * required),
     ):
         if cases:
-            yield _fault(lead, cases, device, evidence, [device.runtime])
+            yield _fault(lead, cases, device.id, evidence, [device.runtime])
             return
 
 
 def _fault(
-    lead: str, results: list[Result], device: Device, evidence: Evidence, stacks: Sequence[str]
+    lead: str, results: list[Result], device_id: str, evidence: Evidence, stacks: Sequence[str]
 ) -> Fault:
     finding = finding_of(results[0], evidence.report)
-    return Fault(f"{lead} {device.id}: {tally(results)}.", stacks, finding)
+    return Fault(f"{lead} {device_id}: {tally(results)}.", stacks, finding)
 
 
 def finding_of(result: Result, report: Report) -> Finding | None:
@@ -172,12 +172,12 @@ def _regressions(evidence: Evidence) -> Iterator[Fault]:
         results, must_pass = evidence.results_on[device_id], set(cases)
         now = {result.case for result in results if ran(result)}
         if failing := [r for r in results if r.case in must_pass and evidence.stands(r)]:
-            yield Fault(f"Passed in the baseline, fails on {device_id}: {tally(failing)}.", stacks)
+            yield _fault("Passed in the baseline, fails on", failing, device_id, evidence, stacks)
         if missing := [case for case in cases if case not in now]:
             which = f"{len(missing)} of {len(cases)} cases (first: {missing[0]})"
             yield Fault(f"Passed in the baseline, did not run on {device_id}: {which}.", stacks)
     for device in evidence.report.devices:
         failing = list(filter(evidence.counts_against, evidence.results_on[device.id]))
         if worse := list(filter(baseline.got_worse, failing)):
-            text = f"Worse than in the baseline, on {device.id}: {tally(worse)}."
-            yield Fault(text, [device.runtime])
+            lead = "Worse than in the baseline, on"
+            yield _fault(lead, worse, device.id, evidence, [device.runtime])

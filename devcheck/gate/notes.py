@@ -1,5 +1,6 @@
 """A verdict in words: its headline, its notes, and what was not checked."""
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +16,8 @@ from devcheck.model.words import count, listed
 from devcheck.rules.inventory import all_gpus
 
 _LINE = 80
+# The first words of a clause or an aside say nothing without the rest.
+_STUMP = re.compile(r" \([^()]*$|(?:, (?:so|and|only|when)|;)(?: \S+){1,3}$|[,;] \S$")
 
 
 def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
@@ -31,9 +34,17 @@ def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
     # The reason gives way to the clauses, down to a few words.
     while len(tail := "".join(f"; {clause}" for clause in clauses)) > room - 20:
         clauses.pop()
-    first_sentence = reason.partition(". ")[0].rstrip(".")
-    text = textwrap.shorten(first_sentence, room - len(tail), placeholder="...") + tail
+    text = _fitted(" ".join(reason.partition(". ")[0].rstrip(".").split()), room - len(tail)) + tail
     return text if text.endswith(".") else f"{text}."
+
+
+def _fitted(sentence: str, room: int) -> str:
+    if len(sentence) <= room:
+        return sentence
+    kept = textwrap.shorten(sentence, room - 3, placeholder="", break_on_hyphens=False)
+    # With the first sign of the word that did not fit.
+    stump = _STUMP.search(sentence[: len(kept) + 2])
+    return sentence[: stump.start()] if stump else f"{kept}..."
 
 
 def _why_it_passed(report: Report) -> Iterator[str]:
@@ -42,19 +53,21 @@ def _why_it_passed(report: Report) -> Iterator[str]:
     unknown = [finding for finding in warnings if not finding.known_bug]
     unknown.sort(key=lambda finding: finding.code != "all-cases-refused")
     good = [result for result in report.results if passed(result)]
+    judged, total = _judged(report) or (0, 0)
     if errors:
-        yield f"{count(errors, 'error')} waived or not gating"
+        yield f"{count(errors, 'error')} excused"
     elif unknown:
         yield unknown[0].message
     elif warnings:
         yield "known upstream bugs only"
     elif good:
         devices = len({result.device for result in good})
-        yield f"{count(len(good), 'case')} correct on {count(devices, 'device')}"
+        where = "" if judged < total else f" on {count(devices, 'device')}"
+        yield f"{count(len(good), 'case')} correct{where}"
     else:
         yield "every case was refused"
-    if (share := _judged(report)) and share[0] < share[1]:
-        yield f"{100 * share[0] // share[1]}% of the workload judged"
+    if judged < total:
+        yield f"{100 * judged // total}% of the workload judged"
     if not _tests_a_gpu(report):
         yield "no GPU was tested"
 

@@ -74,9 +74,10 @@ def write_outcome(screen: Screen, headline: summary.Headline) -> None:
 
 def write_headline(screen: Screen, headline: summary.Headline) -> None:
     write_outcome(screen, headline)
-    for reason in headline.reasons[:_MOST_REASONS]:
+    reasons = [reason for reason in headline.reasons if reason != headline.sentence]
+    for reason in reasons[:_MOST_REASONS]:
         screen.paragraph(reason, indent=2, lead=_BULLET)
-    if (more := len(headline.reasons) - _MOST_REASONS) > 0:
+    if (more := len(reasons) - _MOST_REASONS) > 0:
         screen.paragraph(f"and {count(more, 'more reason')}", indent=2, lead=_BULLET)
     for note in headline.notes:
         screen.paragraph(note, indent=2)

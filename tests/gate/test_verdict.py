@@ -7,11 +7,13 @@ from devcheck.gate import GateOptions, judge, load_gate_options
 from devcheck.gate.policy import Policy, Requirement, Waiver
 from devcheck.model.facts import Facts, Interpreter
 from devcheck.model.machine import Adapter
+from devcheck.model.report import WorkloadSummary
 from devcheck.model.selector import parse_selector
 from devcheck.model.vendors import NvidiaFacts
 from devcheck.model.verdict import RequirementOutcome, Verdict, WaiverOutcome
+from devcheck.render import render
 from tests.support.in_process import run_in_process
-from tests.support.reports import cpu, cuda, failing, finding, report, save, vulkan_gpu
+from tests.support.reports import cpu, cuda, failing, finding, report, result, save, vulkan_gpu
 
 
 def test_it_names_the_stack_that_met_each_requirement():
@@ -112,3 +114,52 @@ def test_a_saved_pass_is_checked_by_its_own_options(options, code, tmp_path, cap
     statuses = {("cuda:0", "repeat"): "wrong"}
     scan = report(cpu(), cuda(), statuses=statuses, verdict=Verdict(True, [], options=options))
     assert run_in_process(capfd, "show", save(scan, tmp_path / "a.json")).returncode == code
+
+
+def warned(message):
+    return report(findings=[finding("warning", message=message)])
+
+
+BROKEN = failing(cuda(), on="cuda:0")
+PART_OF_A_WORKLOAD = report(
+    results=[*report().results, result("cpu", "mm", sites=["a.py:1"])] * 200,
+    scope={"workload": WorkloadSummary("app", 3)},
+)
+INT64 = "layer_norm:dtype=int64"
+
+
+@pytest.mark.parametrize(
+    ("scan", "options", "summary"),
+    [
+        (
+            warned("sin raises an error on cpu, only in float64."),
+            GateOptions(),
+            "sin raises an error on cpu; no GPU was tested.",
+        ),
+        (
+            warned("torch is not installed, so it was not examined."),
+            GateOptions(),
+            "torch is not installed; no GPU was tested.",
+        ),
+        (
+            PART_OF_A_WORKLOAD,
+            GateOptions(),
+            "1,600 cases correct; 33% of the workload judged; no GPU was tested.",
+        ),
+        (BROKEN, GateOptions(baseline=BROKEN), "1 error excused; the baseline had itself failed."),
+        (BROKEN, GateOptions(baseline=report(cuda()), fail_on="never"), "Something is wrong."),
+        (
+            report(statuses={("cpu", INT64): "unsupported"}),
+            GateOptions(
+                policy=Policy(devices=(Requirement(parse_selector("cpu"), probes=("lay*",)),))
+            ),
+            "Required cpu: cpu fails probe lay*: 1 unsupported.",
+        ),
+    ],
+)
+def test_a_headline_does_not_stop_in_the_middle_of_a_thought(scan, options, summary):
+    assert judge(scan, options).summary == summary
+
+
+def test_a_reason_that_is_the_headline_is_not_listed_below_it():
+    assert render(report(partial=True), "text").count("so this report is partial") == 2
