@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar, get_args
 
 from devcheck.compare.profile import Profile, Profiler
-from devcheck.gate import GateOptions, judge
+from devcheck.gate import GateOptions, judge, judge_saved
 from devcheck.model.comparison import Change, ChangeKind, Comparison, Difference, OddOne
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
@@ -25,7 +25,7 @@ Value = TypeVar("Value")
 def compare(reports: Iterable[tuple[str, Report]], gate: GateOptions | None = None) -> Comparison:
     """`reports` are named, and may come one at a time. The first is the reference.
 
-    With gate options, each is judged by them and must pass.
+    With gate options, each is judged by them and must pass. Without, it has the verdict of `show`.
     """
     gate = gate or GateOptions()
     profiler = Profiler()
@@ -33,8 +33,7 @@ def compare(reports: Iterable[tuple[str, Report]], gate: GateOptions | None = No
     for name, report in reports:
         if report.kind != "scan":
             raise BadInputError(f"{name} is a saved {report.kind}: only scans can be compared")
-        if gate.given:
-            report.verdict = judge(report, gate)
+        report.verdict = judge(report, gate) if gate.given else judge_saved(report, gate)
         profiles.append(profiler.profile(name, report))
     if len(profiles) < 2:
         raise BadInputError("give two or more reports to compare")

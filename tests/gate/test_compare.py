@@ -7,6 +7,7 @@ from devcheck.compare import compare
 from devcheck.model.comparison import Change, Difference, OddOne
 from devcheck.model.device import Stack
 from devcheck.model.facts import Facts
+from devcheck.model.verdict import Verdict
 from devcheck.render import FORMATS
 from devcheck.render.comparison import render
 from tests.support.in_process import run_in_process
@@ -150,3 +151,8 @@ def test_the_command_needs_two_scans(tmp_path, capfd):
         done = run_in_process(capfd, "compare", *paths)
         assert (done.returncode, done.stdout) == (2, "")
         assert message in done.stderr
+
+
+def test_a_saved_pass_that_show_would_fail_is_not_called_passed():
+    lenient = report(cuda(), statuses={("cuda:0", "conv2d"): "error"}, verdict=Verdict(True, []))
+    assert render(compared(lenient, lenient), "text").startswith("NO REGRESSION: 2 of 2 reports")
