@@ -41,9 +41,12 @@ class Baseline:
             (self._id_now.get(result.device), result.case): result
             for result in filter(failed, baseline.results)
         }
+        self._unusable = {d.id for d in report.devices if _fails_most_of_the_core(d, report)}
 
     def has_failure(self, result: Result) -> bool:
-        """The same failure, and no larger."""
+        """The same failure, and no larger, on a device that is still of some use."""
+        if result.device in self._unusable:
+            return False
         old = self._failures.get((result.device, result.case))
         if old is None or old.status != result.status or self.got_worse(result):
             return False
@@ -84,6 +87,12 @@ class Baseline:
         for device in self._baseline.devices:
             if cases[device.id]:
                 yield device, self._id_now[device.id], cases[device.id]
+
+
+def _fails_most_of_the_core(device: Device, report: Report) -> bool:
+    core = set(report.scope.core_probes.get(device.runtime, ()))
+    plain = (r for r in report.results if r.device == device.id and failed(r) and r.is_ordinary)
+    return 2 * len(core.intersection(result.probe for result in plain)) > len(core) > 0
 
 
 def _disables_a_device(finding: Finding, report: Report) -> bool:

@@ -190,6 +190,9 @@ BASELINE = [
     Row("a refusal is now wrong", WRONG_CONV, "", 1, "Worse", baseline=on_edge("unsupported")),
     Row("a crash is now wrong", WRONG_CONV, "", 0, baseline=on_edge("crash")),
     Row("unusable there too", UNUSABLE_FOUND, "", 1, "some-fault", baseline=UNUSABLE_FOUND),
+    Row(
+        "most of the core fails there too", WRONG_TWICE, "", 1, "wrong-values", baseline=WRONG_TWICE
+    ),
     Row("fixed", GPU, "", 0, baseline=WRONG),
     Row("one more failure", WRONG_TWICE, "", 1, "layer_norm", baseline=WRONG),
     Row("another kind of failure", CRASH, "", 1, "wrong-values", baseline=WRONG),
