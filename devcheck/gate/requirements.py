@@ -151,14 +151,19 @@ def _must_pass(name: str, results: list[Result], evidence: Evidence) -> Iterator
 
 def _waiver_hint(bad: list[Result], results: list[Result]) -> str:
     """Every device has limits and known bugs, and a policy that names a whole probe meets them."""
-    first = bad[0]
-    good = next(filter(passed, results), None)
-    if good is None or not all(r.status in REFUSED or r.known_bug for r in bad):
+    working = {(result.probe, result.dtype) for result in results if passed(result)}
+    if not working or not all(r.status in REFUSED or r.known_bug for r in bad):
         return ""
-    whole_dtype = not any(passed(result) and result.dtype == first.dtype for result in results)
-    what = f"probe: {first.probe}, dtype: {first.dtype}" if whole_dtype else f"case: '{first.case}'"
+    keys = dict.fromkeys(
+        f"case: '{r.case}'"
+        if (r.probe, r.dtype) in working
+        else f"probe: {r.probe}, dtype: {r.dtype}"
+        for r in bad
+    )
+    waivers = some([f"{{{each}, reason: unused}}" for each in keys], _MOST_LISTED)
+    known = ", a known bug" if all(result.known_bug for result in bad) else ""
     return (
-        f"; if your program does without, add the waiver {{{what}, reason: unused}}, "
+        f"{known}; if your program does without, add the waiver{'s' * (len(keys) > 1)} {waivers}, "
         "or name only the cases that it needs"
     )
 

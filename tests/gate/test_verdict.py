@@ -1,5 +1,6 @@
 import datetime
 import json
+import re
 
 import pytest
 
@@ -163,3 +164,13 @@ def test_a_headline_does_not_stop_in_the_middle_of_a_thought(scan, options, summ
 
 def test_a_reason_that_is_the_headline_is_not_listed_below_it():
     assert render(report(partial=True), "text").count("so this report is partial") == 2
+
+
+def test_the_waivers_that_a_refused_probe_suggests_are_enough(tmp_path):
+    cases = [INT64, "layer_norm:dtype=int32", "layer_norm:size=empty"]
+    scan = report(statuses={("cpu", case): "unsupported" for case in cases})
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("probes: [layer_norm]")
+    [reason] = judge(scan, load_gate_options(policy=policy)).reasons
+    policy.write_text(f"probes: [layer_norm]\nwaivers: [{', '.join(re.findall('{.*?}', reason))}]")
+    assert judge(scan, load_gate_options(policy=policy)).passed
