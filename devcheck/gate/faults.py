@@ -80,6 +80,14 @@ def faults(evidence: Evidence, fail_on: FailOn, required: Sequence[Device]) -> I
     yield from _regressions(evidence)
 
 
+def unstartable_binary(evidence: Evidence) -> Iterator[Fault]:
+    """For a requirement. Without one, the program may be meant for another machine."""
+    binary = evidence.report.facts.native.binary
+    for finding in evidence.report.findings if binary and not binary.is_library else ():
+        if finding.code == "binary-library-missing" and not evidence.is_waived(finding):
+            yield Fault(f"{finding.code}: {finding.message}", finding=finding)
+
+
 def _severity(finding: Finding, evidence: Evidence) -> Severity:
     """That of what is left of it, once waived cases and known bugs are taken out."""
     failures = evidence.failures_of(finding)

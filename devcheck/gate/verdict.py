@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from devcheck.gate import notes
 from devcheck.gate.baseline import Baseline
-from devcheck.gate.faults import Fault, faults, finding_of, gaps
+from devcheck.gate.faults import Fault, faults, finding_of, gaps, unstartable_binary
 from devcheck.gate.options import GateOptions, recorded_options
 from devcheck.gate.policy import Requirement
 from devcheck.gate.requirements import (
@@ -48,6 +48,8 @@ def judge(report: Report, options: GateOptions, *, today: datetime.date | None =
             remarks.append(f"Not gating, since its stack is not required: {fault.text}")
         else:
             gating.append(fault)
+    if required and options.threshold != "never":
+        gating += unstartable_binary(evidence)
     remarks += [*notes.about_waivers(evidence, options.threshold), *notes.about_the_scan(report)]
     reasons = [*missed, *unmet, *(fault.text for fault in gating)]
 

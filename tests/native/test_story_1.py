@@ -124,3 +124,15 @@ def test_a_binary_that_would_not_start_fails_whatever_is_required(tmp_path):
         subprocess.run(["cc", *arguments.split()], cwd=tmp_path, check=True)
     code, report = quick_scan("cpu", binary=tmp_path / "app", require=["torch:cpu"])
     assert (code, "would not start" in report["verdict"]["summary"]) == (1, True)
+
+
+def test_a_binary_for_another_processor_fails_only_under_a_requirement(tmp_path):
+    write(tmp_path, {"app.c": "int main() {}"})
+    subprocess.run(["cc", "app.c", "-o", "app"], cwd=tmp_path, check=True)
+    with open(tmp_path / "app", "r+b") as header:
+        header.seek(18)
+        # RISC-V, as e_machine.
+        header.write(b"\xf3\0")
+    scans = [quick_scan("cpu", binary=tmp_path / "app", require=each) for each in ([], ["cpu"])]
+    assert [code for code, _ in scans] == [0, 1]
+    assert "is built for" in scans[1][1]["verdict"]["summary"]
