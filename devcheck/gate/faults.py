@@ -111,7 +111,9 @@ def _case_faults(
     ]
     probed = [result for result in left if not result.sites]
     edges = [] if device.emulated else [result for result in probed if result.status in BROKEN]
-    named = [r for r in [*edges, *(r for r in results if r.missing)] if _is_named(r, report)]
+    waived = {case for f in report.findings if evidence.is_waived(f) for case in f.cases}
+    lacking = [result for result in results if result.missing and result.case not in waived]
+    named = [result for result in [*edges, *lacking] if _is_named(result, report)]
     severe = [result for result in probed if gates(report.severity_of(result, device), fail_on)]
     if replayed := [result for result in left if result.sites]:
         yield _fault("The workload fails on", replayed, device.id, evidence, ())

@@ -79,6 +79,11 @@ UNREPORTED = report(
     cpu(), cuda(), statuses={("cuda:0", "repeat"): "wrong"}, findings=BAD_ICD.findings
 )
 LISTED_TWICE = report(results=[result("cpu", "conv2d", "wrong"), *report().results])
+NO_COMPILER = report(
+    results=[result("cpu", "repeat"), result("cpu", "compile", "skipped", missing="C compiler")],
+    findings=[finding("warning", "tool-missing", devices=["cpu"], cases=["compile"])],
+    scope={"probes": ["repeat", "compile"]},
+)
 WORKLOAD_FINDING = finding(runtimes=["torch"], devices=["cpu"], cases=["mm"], sites=["a.py:3"])
 
 FINDINGS = [
@@ -298,6 +303,8 @@ POLICY = [
     Row("fail_on", WRONG_CONV, "", 1, "wrong-values", "fail_on: warning"),
     Row("the option outranks it", WRONG_CONV, "--fail-on error", 0, "", "fail_on: warning"),
     waives(WRONG, "probe: repeat", 0, "Known"),
+    waives(NO_COMPILER, "code: tool-missing", 0, "excused 1 failure", options=""),
+    waives(NO_COMPILER, "code: op-raises", 1, "--probe named", options=""),
     waives(WRONG, "code: wrong-values", 0, "Known"),
     waives(WRONG, "case: 'rep*', device: gpu, status: wrong, expires: 2999-01-01", 0, "until"),
     waives(WRONG, "probe: repeat, expires: 2020-01-01", 1, "wrong-values"),
