@@ -1,5 +1,6 @@
 """What a failure means: a clean refusal, a missing tool, no memory, a busy device, or a fault."""
 
+import os
 import re
 
 from devcheck.model.failure import Failure
@@ -24,8 +25,11 @@ _REFUSAL = re.compile(
     r"|too old to be supported by the triton",
     re.IGNORECASE,
 )
-# A driver's own errors use those words too, of things that are faults.
-_DRIVER_ERROR = re.compile(r"(?:CUDA|HIP) (?:driver )?error|INTERNAL ASSERT|BUILD_PROGRAM_FAILURE")
+# A driver's or a compiler's own errors use those words too, of things that are faults.
+_DRIVER_ERROR = re.compile(
+    r"(?:CUDA|HIP) (?:driver )?error|INTERNAL ASSERT|BUILD_PROGRAM_FAILURE"
+    r"|C\+\+ compile error|ptxas fatal"
+)
 _NO_BFLOAT16_PRODUCT = re.compile(r"CUBLAS_STATUS_(?:NOT_SUPPORTED|ARCH_MISMATCH).*CUDA_R_16BF")
 _MISSING_TOOLS = {
     "C++ compiler": re.compile(r"No working C\+\+ compiler|Compiler: \S+ is not found"),
@@ -34,8 +38,8 @@ _MISSING_TOOLS = {
     "triton": re.compile(r"Cannot find a working triton|No module named 'triton'"),
     "setuptools": re.compile(r"No module named '(?:setuptools|distutils|pkg_resources)"),
 }
-# What a compiler driver says when the program that CC or CXX names cannot be started.
-_NO_SUCH_PROGRAM = re.compile(r"(?:FileNotFound|Permission)Error: \[Errno \d+\] [\w ]+: '([^']+)'")
+# A build could not start a program, or could not make a folder. The words are the same.
+_BAD_PATH = re.compile(r"Error: \[Errno (?:2|13|30)\] [\w -]+: '([^']+)'")
 _NO_MEMORY = re.compile(
     r"out.?of.?(?:host.)?memory|allocate memory|not enough memory|ALLOC(?:ATION)?_FAIL|bad_alloc"
     r"|failed to allocate|\bMemoryError",
@@ -64,8 +68,17 @@ def missing_tool(failure: Failure) -> str | None:
     if failure.kind != "error":
         return None
     named = next((tool for tool, words in _MISSING_TOOLS.items() if words.search(text)), None)
-    unstartable = failure.phase == "build" and _NO_SUCH_PROGRAM.search(text)
-    return named or ("C compiler" if unstartable else None)
+    bad_path = _BAD_PATH.search(text) if failure.phase == "build" else None
+    return named or (bad_path and _tool_at(bad_path[1]))
+
+
+def _tool_at(path: str) -> str | None:
+    folder, name = os.path.split(path)
+    if path == os.environ.get("CC"):
+        return "C compiler"
+    if not folder or folder.endswith("bin"):
+        return f"{name} program"
+    return None if os.path.splitext(name)[1] else "writable cache folder"
 
 
 def is_out_of_memory(text: str) -> bool:

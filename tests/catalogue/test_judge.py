@@ -11,7 +11,7 @@ from devcheck.catalogue.job import Output, Reply
 from devcheck.catalogue.judge import judge
 from devcheck.catalogue.prepare import prepare
 from devcheck.model.failure import Failure
-from devcheck.model.failure_kinds import is_refusal
+from devcheck.model.failure_kinds import is_refusal, missing_tool
 
 SAME = Probe("same", {"x": Tensor((2, 3), values(1, 2, 3, 4, 5, 6))}, "x", lambda x: x)
 
@@ -124,6 +124,12 @@ def test_a_right_answer_that_writes_elsewhere_is_wrong(position, detail):
             False,
         ),
         ("RuntimeError", "cuDNN error: CUDNN_STATUS_NOT_INITIALIZED", False),
+        ("InductorError", "C++ compile error\nclang: unsupported option '-fopenmp'", False),
+        (
+            "InductorError",
+            "ptxas fatal : Unsupported .version 8.7; current version is '8.4'",
+            False,
+        ),
         ("RuntimeError", "Unsupported dtype Half", True),
         ("RuntimeError", "could not create a primitive descriptor", True),
         ("RuntimeError", "`fused=True` requires all the params to be CUDA", True),
@@ -136,3 +142,18 @@ def test_a_right_answer_that_writes_elsewhere_is_wrong(position, detail):
 )
 def test_a_clean_refusal_is_told_from_a_fault(exception, message, refused):
     assert is_refusal(Failure("error", "run", message, exception)) == refused
+
+
+@pytest.mark.parametrize(
+    ("message", "tool"),
+    [
+        ("FileNotFoundError: [Errno 2] No such file or directory: '/gone/cc'", "C compiler"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: 'openssl'", "openssl program"),
+        ("PermissionError: [Errno 13] Permission denied: '/.triton'", "writable cache folder"),
+        ("OSError: [Errno 30] Read-only file system: '/tmp/inductor'", "writable cache folder"),
+        ("FileNotFoundError: [Errno 2] No such file or directory: '/tmp/a/kernel.so'", None),
+    ],
+)
+def test_not_every_path_that_a_build_misses_is_the_compiler(message, tool, monkeypatch):
+    monkeypatch.setenv("CC", "/gone/cc")
+    assert missing_tool(Failure("error", "build", message, "InductorError")) == tool

@@ -21,7 +21,7 @@ _SYSTEM_TOOLS = {
 
 @rule("tool-missing", "library-missing")
 def tool_missing(report: Report) -> Iterator[Observation]:
-    """A probe could not run for want of a compiler, a header or a package.
+    """A probe could not run for want of a compiler, a header, a package or a cache folder.
 
     torch.compile calls a C++ compiler for the CPU, and Triton and a C compiler for a GPU. A program
     that uses it would fail here in the same way. It fails the gate if --probe or a policy names
@@ -46,6 +46,10 @@ def tool_missing(report: Report) -> Iterator[Observation]:
 
 
 def _fixes(facts: Facts, tool: str) -> list[Fix]:
+    if tool == "writable cache folder":
+        return [Fix("Point TORCHINDUCTOR_CACHE_DIR and TRITON_CACHE_DIR at a folder of your own.")]
+    if tool.endswith(" program"):
+        return [Fix(f"Install the {tool}, where the build looks for it.")]
     if tool not in _SYSTEM_TOOLS:
         python = facts.interpreter.path if facts.interpreter else "python"
         return [Fix(f"Install {tool}.", [command(facts, python, "-m", "pip", "install", tool)])]
