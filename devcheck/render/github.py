@@ -13,21 +13,22 @@ def annotations(report: Report) -> str:
     """One line for a failed gate and one for each finding, less a scan's `info` findings."""
     lines = []
     if report.kind != "explanation" and not report.verdict.passed:
-        lines.append(_command("error", {"title": "devcheck failed"}, report.verdict.reasons))
+        reasons = dict.fromkeys(filter(None, [report.verdict.summary, *report.verdict.reasons]))
+        lines.append(_command("error", {"title": "devcheck failed"}, list(reasons)))
     lines += [
-        _finding(finding)
+        _finding(finding, excused=report.kind == "scan" and report.verdict.passed)
         for finding in report.findings
         if finding.severity != "info" or report.kind == "explanation"
     ]
     return "".join(f"{line}\n" for line in lines)
 
 
-def _finding(finding: Finding) -> str:
+def _finding(finding: Finding, *, excused: bool) -> str:
     properties = {"title": f"devcheck: {finding.code}"}
     file, _, line = finding.sites[0].rpartition(":") if finding.sites else ("", "", "")
     if file and line.isdecimal():
         properties |= {"file": file, "line": line}
-    command = _COMMAND_OF_SEVERITY[finding.severity]
+    command = "warning" if excused else _COMMAND_OF_SEVERITY[finding.severity]
     return _command(command, properties, summary.finding_lines(finding))
 
 

@@ -83,7 +83,9 @@ def _result(result: Result, gate_passed: bool) -> Element:
     if is_failure(result) and not gate_passed and (result.sites or not result.known_bug):
         _add(case, "failure", _evidence(result), message=message, type=result.status)
     elif is_failure(result):
-        _add(case, "skipped", [], message=f"did not fail the gate; {message}")
+        # A policy may have failed the gate on this very bug.
+        why = "did not fail the gate" if gate_passed else "a known bug"
+        _add(case, "skipped", [], message=f"{why}; {message}")
         _add(case, "system-out", _evidence(result))
     else:
         _add(case, "skipped", [], message=message)

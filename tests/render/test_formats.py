@@ -147,5 +147,21 @@ def test_annotations(snapshot):
     assert annotations(report) == snapshot
 
 
+def test_annotations_agree_with_the_headline():
+    report = samples.broken()
+    report.verdict = Verdict(False, ["Required gpu: no."], summary="repeat is wrong.")
+    assert annotations(report).startswith("::error title=devcheck failed::repeat is wrong.%0A")
+    report.verdict = Verdict(True, [])
+    assert {line.split()[0] for line in annotations(report).splitlines()} == {"::warning"}
+
+
+def test_junit_does_not_acquit_a_known_bug_of_a_failed_gate():
+    report = samples.broken()
+    for result in report.results:
+        result.known_bug = "a-bug"
+    document = render(report, "junit")
+    assert "a known bug; wrong" in document and "did not fail the gate" not in document
+
+
 def test_a_healthy_machine_has_no_annotation():
     assert annotations(samples.healthy()) == ""
