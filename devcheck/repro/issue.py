@@ -13,6 +13,8 @@ from devcheck.repro.program import reproducer
 from devcheck.repro.trackers import Tracker, driver_tracker, tracker_for
 from devcheck.repro.values import inputs_at
 from devcheck.repro.wording import api_of, package_needed, title
+from devcheck.rules.known_bugs import evidence_of
+from devcheck.rules.tables import known_bugs
 
 _LONGEST_TITLE = 200
 # Leaves room for the evidence and the versions.
@@ -41,6 +43,9 @@ def issue(failing: Failing) -> str:
 
 def _where_to_file(failing: Failing, tracker: Tracker) -> str:
     lines = [f"File this with {_link(tracker)}, after a search for the same bug."]
+    if bug := known_bugs().get(failing.result.known_bug or ""):
+        source, fixed = evidence_of(bug)
+        lines.append(prose(f"It is a known bug ({source.rstrip('.')}). {fixed}"))
     if failing.device.runtime == "wgpu" and (driver := driver_tracker(failing.device)):
         lines.append(f"Should it prove to be the driver's fault, it goes on to {_link(driver)}.")
     return "> " + " ".join([*lines, "The heading above is its title; leave this note out."])

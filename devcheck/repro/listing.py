@@ -19,14 +19,18 @@ def listing(report: Report, path: str, device_id: str | None) -> str:
     failures = list(filter(failed, results_on(report, device_id)))
     failures.sort(key=lambda r: SEVERITIES.index(report.severity_of(r, devices[r.device])))
     # A refusal is no ordinary limit to a program that needs the op.
-    broken = [r for r in failures if r.status in BROKEN]
+    known = [r for r in failures if r.known_bug and not r.sites]
+    broken = [r for r in failures if r.status in BROKEN and (r.sites or not r.known_bug)]
     broken += [r for r in failures if r.status not in BROKEN and r.sites]
     ordinary = [r for r in failures if r.status not in BROKEN and not r.sites]
     where = f" on {device_id}" if device_id else ""
     if broken:
         lines = [f"{count(len(broken), 'case')} broke{where}:", *_rows(broken, path)]
     else:
-        lines = [f"No case {'broke' if ordinary else 'failed'}{where}."]
+        how = "broke in a new way" if known else "broke" if ordinary else "failed"
+        lines = [f"No case {how}{where}."]
+    if known:
+        lines += ["", f"Known upstream bugs, in {count(len(known), 'case')}:", *_rows(known, path)]
     if ordinary:
         lines += ["", f"Ordinary limits, in {count(len(ordinary), 'case')}:", *_refusals(ordinary)]
         lines += ["Each has a program too:", f"  {_command(ordinary[0], path)}"]

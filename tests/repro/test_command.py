@@ -114,3 +114,15 @@ def test_the_list_is_brief(capfd, monkeypatch, arguments, first, lines):
 def test_a_refusal_of_the_users_own_program_is_no_ordinary_limit():
     report = report_of(checks(DOUBLE, "torch")["double"], "unsupported", sites=["app.py:1"])
     assert listing(report, "r.json", None).startswith("1 case broke:\n  unsupported  cpu")
+
+
+def test_a_known_bug_is_not_offered_as_a_new_one(capfd, tmp_path):
+    report = report_of(checks(DOUBLE, "torch")["double"], known_bug="torch-cpu-float16-norm")
+    assert listing(report, "r.json", None).splitlines()[:3] == [
+        "No case broke in a new way.",
+        "",
+        "Known upstream bugs, in 1 case:",
+    ]
+    (tmp_path / "r.json").write_text(render(report, "json"))
+    issue = run_in_process(capfd, "repro", tmp_path / "r.json", "double", "--format", "markdown")
+    assert "torch 2.1 fixes it." in issue.stdout.partition("###")[0]
