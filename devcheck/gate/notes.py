@@ -16,8 +16,9 @@ from devcheck.model.words import count, listed
 from devcheck.rules.inventory import all_gpus
 
 _LINE = 80
-# The first words of a clause or an aside say nothing without the rest.
-_STUMP = re.compile(r" \([^()]*$|(?:, (?:so|and|only|when)|;)(?: \S+){1,3}$|[,;] \S$")
+_ASIDE = re.compile(r" \([^()]*\)")
+# The first words of a last clause say nothing without the rest.
+_STUMP = re.compile(r"(?:, (?:so|and|only|when)|; \S+)(?: \S+){0,3}$")
 
 
 def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
@@ -39,12 +40,14 @@ def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
 
 
 def _fitted(sentence: str, room: int) -> str:
+    if len(sentence) > room:
+        sentence = _ASIDE.sub("", sentence)
     if len(sentence) <= room:
         return sentence
     kept = textwrap.shorten(sentence, room - 3, placeholder="", break_on_hyphens=False)
-    # With the first sign of the word that did not fit.
-    stump = _STUMP.search(sentence[: len(kept) + 2])
-    return sentence[: stump.start()] if stump else f"{kept}..."
+    one_word_more = " ".join(sentence.split()[: len(kept.split()) + 1])
+    stump = _STUMP.search(one_word_more)
+    return sentence[: stump.start()] if stump else f"{kept.rstrip(',:')}..."
 
 
 def _why_it_passed(report: Report) -> Iterator[str]:

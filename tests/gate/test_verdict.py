@@ -126,6 +126,9 @@ PART_OF_A_WORKLOAD = report(
     results=[*report().results, result("cpu", "mm", sites=["a.py:1"])] * 200,
     scope={"workload": WorkloadSummary("app", 3)},
 )
+NEWER_DRIVER = Requirement(
+    parse_selector("cuda"), capability=">=9.0", driver=">=600", torch=">=2.4"
+)
 INT64 = "layer_norm:dtype=int64"
 
 
@@ -146,6 +149,11 @@ INT64 = "layer_norm:dtype=int64"
             PART_OF_A_WORKLOAD,
             GateOptions(),
             "1,600 cases correct; 33% of the workload judged; no GPU was tested.",
+        ),
+        (
+            report(cuda()),
+            GateOptions(policy=Policy(devices=(NEWER_DRIVER,))),
+            "Required cuda: cuda:0 has driver 580.65.06.",
         ),
         (BROKEN, GateOptions(baseline=BROKEN), "1 error excused; the baseline had itself failed."),
         (BROKEN, GateOptions(baseline=report(cuda()), fail_on="never"), "Something is wrong."),
