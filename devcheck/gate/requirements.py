@@ -8,14 +8,14 @@ from devcheck.gate.policy import Policy, Requirement
 from devcheck.gate.waivers import Evidence
 from devcheck.model.device import Device
 from devcheck.model.report import Report
-from devcheck.model.result import BROKEN, REFUSED, Result, passed, ran, tally
+from devcheck.model.result import BROKEN, REFUSED, Result, case_axes, passed, ran, tally
 from devcheck.model.selector import Selector
 from devcheck.model.spelling import did_you_mean, matches
 from devcheck.model.verdict import RequirementOutcome
 from devcheck.model.versions import in_range
 from devcheck.model.words import some
 
-_MOST_LISTED = 4
+_MOST_LISTED, _MOST_WAIVERS = 4, 8
 _NARROWED = "--probe, --quick or --workload narrowed the scan"
 
 
@@ -154,13 +154,15 @@ def _waiver_hint(bad: list[Result], results: list[Result]) -> str:
     working = {(result.probe, result.dtype) for result in results if passed(result)}
     if not working or not all(r.status in REFUSED or r.known_bug for r in bad):
         return ""
+    # An empty case may pass in a dtype that the op lacks.
+    working -= {(r.probe, r.dtype) for r in bad if set(case_axes(r.case)) == {"dtype"}}
     keys = dict.fromkeys(
         f"case: '{r.case}'"
         if (r.probe, r.dtype) in working
         else f"probe: {r.probe}, dtype: {r.dtype}"
         for r in bad
     )
-    waivers = some([f"{{{each}, reason: unused}}" for each in keys], _MOST_LISTED)
+    waivers = some([f"{{{each}, reason: unused}}" for each in keys], _MOST_WAIVERS)
     known = ", a known bug" if all(result.known_bug for result in bad) else ""
     return (
         f"{known}; if your program does without, add the waiver{'s' * (len(keys) > 1)} {waivers}, "

@@ -176,7 +176,9 @@ def test_a_reason_that_is_the_headline_is_not_listed_below_it():
 
 def test_the_waivers_that_a_refused_probe_suggests_are_enough(tmp_path):
     cases = [INT64, "layer_norm:dtype=int32", "layer_norm:size=empty"]
-    scan = report(statuses={("cpu", case): "unsupported" for case in cases})
+    cases += [f"{INT64},size={size}" for size in range(20)]
+    statuses = {("cpu", case): "unsupported" for case in cases}
+    scan = report(statuses=statuses | {("cpu", f"{INT64},size=empty"): "pass"})
     policy = tmp_path / "policy.yaml"
     policy.write_text("probes: [layer_norm]")
     [reason] = judge(scan, load_gate_options(policy=policy)).reasons
