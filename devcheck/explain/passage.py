@@ -21,7 +21,7 @@ class Passage:
         # One byte for each character, so a position means the same in both.
         self.folded = text.encode("ascii", "replace").lower()
         # Logs repeat themselves, so their distinct lines and words are far quicker to search.
-        # Line ends are deleted, which mends a word that was wrapped in the middle.
+        # Line ends are deleted, which rejoins a word that was wrapped in the middle.
         lines = self.folded.translate(_LETTERS_ONLY).split(b"\n")
         words = b"".join(line for line, _ in itertools.groupby(lines)).split()
         self._among_words = _finder(b" ".join(set(words)))

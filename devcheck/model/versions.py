@@ -1,6 +1,7 @@
-"""Version ranges, held against what drivers and libraries call their versions."""
+"""Versions as drivers and libraries write them, which is not always as Python packages do."""
 
 import re
+from collections.abc import Iterable
 
 _GFX_TARGET = re.compile(r"gfx[0-9a-f]+")
 _RELEASE = re.compile(r"(?<![\w.])v?(\d{1,9}(?:\.\d{1,9})*)(?!\d)")
@@ -26,6 +27,21 @@ def release_of(version: str) -> str | None:
     """The numbers alone: 22.3.6 of "Mesa 22.3.6 (LLVM 15)", 2.14.0 of "2.14.0a0+git1f2e"."""
     match = _RELEASE.search(version)
     return match[1] if match else None
+
+
+def numbers(version: str | None, parts: int = 2) -> tuple[int, ...]:
+    """Its release, padded with zeros: "2.14.1+cu130" gives (2, 14), and None (0, 0)."""
+    found = map(int, (release_of(version or "") or "0").split("."))
+    return tuple([*found, *[0] * parts][:parts])
+
+
+def major(version: str | None) -> int:
+    return numbers(version)[0]
+
+
+def is_among(version: str, prefixes: Iterable[str]) -> bool:
+    """0.15.2 is among ["0.15"], and not among ["0.1"]."""
+    return any(f"{version}.".startswith(f"{prefix}.") for prefix in prefixes)
 
 
 def in_range(version: str, wanted: str) -> bool:

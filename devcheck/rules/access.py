@@ -1,4 +1,4 @@
-"""Which GPUs count, which are withheld on purpose, and how grave it is when one is out of reach."""
+"""Which GPUs count, which are withheld on purpose, and how severe it is when one is missed."""
 
 import re
 
@@ -115,8 +115,8 @@ def kind_for(report: Report, gpu: Gpu, runtime: Runtime) -> Kind | None:
     return gpu.torch_kind if runtime in TORCHES else portable_kind(report, runtime)
 
 
-def gravity(report: Report, gpus: list[Gpu]) -> Severity:
-    """How grave it is that torch cannot use these GPUs."""
+def severity_for_torch(report: Report, gpus: list[Gpu]) -> Severity:
+    """How severe it is that torch cannot use these GPUs."""
     offered = [gpu for gpu in gpus if not withheld_by(report, gpu)]
     if any(not gpu.reached_by() and asked_everywhere(report, gpu) for gpu in offered):
         return "error"

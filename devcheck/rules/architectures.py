@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from devcheck.model.versions import numbers
 from devcheck.rules.tables import nvidia_table
-from devcheck.rules.versions import numbers
 
 _ARCHITECTURE = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from devcheck.model.facts import Facts
 from devcheck.model.report import Report
+from devcheck.model.versions import major, numbers
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.architectures import serves
 from devcheck.rules.inventory import Gpu
 from devcheck.rules.tables import Override, Release, amd_table, nvidia_table, torch_table
-from devcheck.rules.versions import major, numbers
 
 _INDEX = "https://download.pytorch.org/whl/"
 _PREFERRED_KINDS = ("cuda", "mps", "rocm", "xpu")
@@ -93,7 +93,7 @@ def cuda_toolkit(
 
 def cuda_builds(facts: Facts, version: str | None) -> dict[str, list[str]]:
     """pytorch.org's builds of a release for this processor: each CUDA, with its architectures."""
-    release = release_of(version)
+    release = known_release(version)
     if release is None:
         return {}
     builds = release.cuda_arm if is_arm(facts) else release.cuda
@@ -108,7 +108,7 @@ def is_arm(facts: Facts) -> bool:
     return facts.system.architecture.lower() in ("aarch64", "arm64")
 
 
-def release_of(version: str | None) -> Release | None:
+def known_release(version: str | None) -> Release | None:
     releases = torch_table().releases
     return next((each for each in releases if numbers(each.version) == numbers(version)), None)
 
@@ -143,7 +143,7 @@ def _releases(facts: Facts) -> list[Release]:
 
 
 def _rocm_toolkit(version: str, gpus: Sequence[Gpu]) -> str | None:
-    release, table = release_of(version), amd_table()
+    release, table = known_release(version), amd_table()
     if release is None or release.rocm is None:
         return None
     alias = {each: row.serves for row in table.overrides if row.safe for each in row.targets}

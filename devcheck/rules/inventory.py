@@ -7,8 +7,8 @@ from devcheck.model.device import Device, Kind, Runtime
 from devcheck.model.facts import Facts
 from devcheck.model.machine import AMD, APPLE, INTEL, NVIDIA, VENDOR_NAMES, Adapter
 from devcheck.model.report import Report
+from devcheck.model.versions import numbers
 from devcheck.rules.tables import amd_table, nvidia_table
-from devcheck.rules.versions import numbers
 
 # The kernel module, and Windows' service.
 NVIDIA_DRIVERS = ("nvidia", "nvlddmkm")

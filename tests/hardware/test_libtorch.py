@@ -66,6 +66,6 @@ def test_story_1_fails_until_the_fix_is_applied(libtorch, tmp_path):
 
     relink, preload = report["findings"][0]["fixes"]
     subprocess.run(preload["commands"][0], shell=True, check=True)
-    mended = link(compiled, tmp_path / "mended", libtorch, *relink["code"].split())
-    subprocess.run(mended, check=True)
-    assert scan_libtorch(libtorch, "--binary", mended)[0] == 0
+    fixed = link(compiled, tmp_path / "fixed", libtorch, *relink["code"].split())
+    subprocess.run(fixed, check=True)
+    assert scan_libtorch(libtorch, "--binary", fixed)[0] == 0

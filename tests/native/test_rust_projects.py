@@ -3,7 +3,7 @@
 import pytest
 
 from devcheck.model.packages import PythonFacts, TorchBuild
-from devcheck.rules.builds import release_of
+from devcheck.rules.builds import known_release
 from devcheck.rules.native.tables import consumer_table
 from tests.native.builders import (
     advice,
@@ -170,4 +170,4 @@ def test_every_consumers_libtorch_2_has_a_cuda_build_to_advise():
     table = consumer_table()
     for row in (*table.tch, *table.r_torch):
         if row.cuda and row.libtorch[0].startswith("2."):
-            assert set(row.cuda) & set(release_of(row.libtorch[0]).cuda), row
+            assert set(row.cuda) & set(known_release(row.libtorch[0]).cuda), row

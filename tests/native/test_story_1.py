@@ -52,9 +52,9 @@ def test_a_dropped_library_is_told_apart_and_both_fixes_work(dropped, compiled, 
 
     relink, preload = found["fixes"]
     assert reaches_cuda("sh", "-c", preload["commands"][0])
-    mended = link(compiled, compiled.with_name("mended"), cuda_libtorch, *relink["code"].split())
-    assert reaches_cuda(mended)
-    assert findings(binary=mended) == []
+    fixed = link(compiled, compiled.with_name("fixed"), cuda_libtorch, *relink["code"].split())
+    assert reaches_cuda(fixed)
+    assert findings(binary=fixed) == []
 
 
 def test_either_cause_is_a_warning_without_a_gpu_and_an_error_with_one(on_cpu_build, dropped):
@@ -93,7 +93,7 @@ def test_a_real_older_libtorch_lacks_the_programs_symbols(on_cpu_build, old_pyth
 
 
 @pytest.mark.skipif(not shutil.which("cargo"), reason="needs Rust")
-def test_the_build_script_mends_a_real_rust_program(cuda_libtorch, tmp_path, monkeypatch):
+def test_the_build_script_fixes_a_real_rust_program(cuda_libtorch, tmp_path, monkeypatch):
     """The crate `sys` gives the linker what torch-sys gives it."""
     directives = [f"link-search=native={cuda_libtorch}/lib"]
     directives += [f"link-lib={name}" for name in ("torch_cuda", "torch_cpu", "torch", "c10")]

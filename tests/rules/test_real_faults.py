@@ -72,7 +72,7 @@ def test_cuda_torch_over_a_broken_libcuda(
     assert exit_code == (severity == "error")
     finding = report["findings"][0]
     assert torch_says in " ".join(finding["evidence"])
-    # There is no driver behind the stand-in, so taking it away mends nothing.
+    # There is no driver behind the stand-in, so taking it away fixes nothing.
     assert finding["fixes"] and not any(fix["verified"] for fix in finding["fixes"])
 
 

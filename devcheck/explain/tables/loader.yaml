@@ -74,7 +74,7 @@ families:
       (vcruntime140|msvcp140|libomp140|libiomp5md)* (was |is |)(not found|missing)
     ignore: failed to load image python extension
     message: Windows could not find a DLL that one of torch's own needs. It names the file it was loading, not the one that is missing.
-    fixes: [{summary: "Install the current Visual C++ Redistributable (x64). torch 2.4.0 also lacks libomp140, which 2.4.1 mends."}]
+    fixes: [{summary: "Install the current Visual C++ Redistributable (x64). torch 2.4.0 also lacks libomp140, which 2.4.1 fixes."}]
     source: pytorch torch/__init__.py
   - code: log-windows-dll-conflict
     cause: library-conflict

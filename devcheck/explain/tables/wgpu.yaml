@@ -393,7 +393,7 @@ families:
       error matching shaderstages* shader requirements against the pipeline
       no (bind group|pipeline|compute pipeline) (is |was |)set
     message: The program, or a framework that calls wgpu for it, broke one of WebGPU's rules, and would on any GPU.
-    fixes: [{summary: Mend the call or shader that the message names. If a framework made it then report it there.}]
+    fixes: [{summary: Fix the call or shader that the message names. If a framework made it then report it there.}]
     source: wgpu-core's and naga's validation errors
   - code: log-wgpu-validation
     cause: not-portability
@@ -404,7 +404,7 @@ families:
       in (device|queue|a) (create|write|submit|set|dispatch|commandencoder)* ... with * label is invalid
       error in (wgpu|surface|device|queue)* validation error
     message: wgpu refused a call as invalid. The lines after `Caused by` say why.
-    fixes: [{summary: Mend the call that the message names.}]
+    fixes: [{summary: Fix the call that the message names.}]
     source: wgpu-core's validation errors
   - code: log-vulkan-validation
     cause: not-portability

@@ -1,1 +1,1 @@
-"""Rules that name why a stack cannot use a GPU, or soon will not, and how to mend it."""
+"""Rules that name why a stack cannot use a GPU, or soon will not, and how to fix it."""

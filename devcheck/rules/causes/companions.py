@@ -9,12 +9,12 @@ from devcheck.model.finding import Fix
 from devcheck.model.native import parse_build
 from devcheck.model.packages import Package, PythonFacts, TorchBuild
 from devcheck.model.report import Report
+from devcheck.model.versions import major, numbers
 from devcheck.rules.fixes.shell import command
 from devcheck.rules.fixes.wheels import COMPANIONS, pip_install, reinstall_fix
 from devcheck.rules.rule import Observation, rule, subject
 from devcheck.rules.stacks import describe, failure_text, import_failure, torch_build
 from devcheck.rules.tables import torch_table
-from devcheck.rules.versions import major, numbers
 
 
 def _unmet(python: PythonFacts, package: Package) -> Iterator[tuple[Requirement, Package]]:

@@ -9,6 +9,7 @@ from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
+from devcheck.model.versions import major
 from devcheck.rules.access import (
     TORCHES,
     asked_anywhere,
@@ -16,8 +17,8 @@ from devcheck.rules.access import (
     compute_gpus,
     compute_routes,
     every_route,
-    gravity,
     offered_gpus,
+    severity_for_torch,
     visibility,
 )
 from devcheck.rules.architectures import serves
@@ -47,7 +48,6 @@ from devcheck.rules.stacks import (
     uses_python_torch,
 )
 from devcheck.rules.tables import nvidia_table
-from devcheck.rules.versions import major
 
 _UNSEEN = Gpu(NVIDIA, "NVIDIA GPU", torch_kind="cuda")
 _TOO_OLD = re.compile(r"too old|version is insufficient|unsupported toolchain|newer CUDA driver")
@@ -67,7 +67,7 @@ def blocked(report: Report, message: str, fixes: Sequence[Fix]) -> Observation:
 
 def _severity(report: Report) -> Severity:
     if gpus := compute_gpus(report, NVIDIA):
-        return gravity(report, gpus)
+        return severity_for_torch(report, gpus)
     # With no bus to read, a broken driver library is all that shows of a GPU.
     needed = torch_flavour(report) == "cuda" and examined(report, "torch", "cuda")
     return "error" if needed and not blanking_variable(report.facts, NVIDIA) else "warning"
@@ -100,7 +100,7 @@ def driver_missing(report: Report) -> Iterator[Observation]:
     # nouveau has a Vulkan driver of its own.
     effect = "CUDA cannot" if any(gpu.reached_by() for gpu in gpus) else "nothing can"
     yield Observation(
-        gravity(report, gpus),
+        severity_for_torch(report, gpus),
         f"NVIDIA's driver is not loaded, so {effect} reach {names(gpus)}.",
         [*hardware_evidence(facts, gpus), *driver_evidence(report)],
         fixes,

@@ -7,7 +7,7 @@ from devcheck.model.finding import Fix
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.vendors import NvidiaGpu
-from devcheck.rules.access import asked_anywhere, every_route, gravity, offered_gpus
+from devcheck.rules.access import asked_anywhere, every_route, offered_gpus, severity_for_torch
 from devcheck.rules.cuda_state import NVML_GPU_LOST
 from devcheck.rules.inventory import Gpu
 from devcheck.rules.rule import Observation, device_subjects, rule
@@ -134,7 +134,7 @@ def reserved(report: Report) -> Iterator[Observation]:
         elif state.mig_instances == 0 and not gpu.reached_by("torch"):
             none_left = not any(each.reached_by("torch") for each in offered_gpus(report, NVIDIA))
             yield Observation(
-                gravity(report, [gpu]),
+                severity_for_torch(report, [gpu]),
                 f"The {_where(gpu)} has MIG on, and no instance.",
                 fixes=[Fix("Make an instance, or turn MIG off.", ["sudo nvidia-smi -mig 0"])],
                 explains=every_route(report, gpu) if none_left else [],

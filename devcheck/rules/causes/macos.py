@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.report import Report
-from devcheck.rules.access import gravity, offered_gpus
+from devcheck.model.versions import numbers
+from devcheck.rules.access import offered_gpus, severity_for_torch
 from devcheck.rules.builds import Build
 from devcheck.rules.fixes.wheels import install_build
 from devcheck.rules.rule import Observation, rule, subject
@@ -21,7 +22,6 @@ from devcheck.rules.stacks import (
     torch_uses,
 )
 from devcheck.rules.tables import torch_table
-from devcheck.rules.versions import numbers
 
 _FLOOR_SAID = re.compile(r"(?:supported on|built for) mac ?os(?: x)? (\d+\.\d+)", re.IGNORECASE)
 
@@ -64,7 +64,7 @@ def macos_too_old(report: Report) -> Iterator[Observation]:
         if numbers(floor.macos) <= release
     ]
     yield Observation(
-        gravity(report, offered_gpus(report)),
+        severity_for_torch(report, offered_gpus(report)),
         f"torch {build.version} needs macOS {needed} for the GPU; this is {facts.system.release}.",
         [describe(build), *filter(None, complaints[:1])],
         [Fix(f"Update macOS to {needed} or later.", ["softwareupdate --list"]), *older[:1]],
@@ -89,7 +89,7 @@ def rosetta(report: Report) -> Iterator[Observation]:
         ["arch -arm64 /usr/bin/python3 -m venv arm64-env", "arm64-env/bin/pip install torch"],
     )
     yield Observation(
-        "warning" if works else gravity(report, offered_gpus(report)),
+        "warning" if works else severity_for_torch(report, offered_gpus(report)),
         f"This Python is an Intel build, run by Rosetta on the {facts.system.chip}"
         + (", so torch cannot be updated." if works else ", and its torch does not reach the GPU."),
         [f"{facts.interpreter.path} is x86_64"] if facts.interpreter else [],

@@ -40,7 +40,7 @@ def driver_missing(report: Report) -> Iterator[Observation]:
     unbound = [gpu for gpu in gpus if gpu.adapter and _lacks_driver(gpu.adapter.driver)]
     if len(unbound) == len(gpus) and not any(gpu.driven for gpu in gpus):
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"AMD's driver is not loaded, so nothing can reach {names(gpus)}.",
             hardware_evidence(facts, gpus),
             _driver_then_torch(report, gpus),
@@ -48,7 +48,7 @@ def driver_missing(report: Report) -> Iterator[Observation]:
         )
     elif _skipped_by_kfd(report, gpus):
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"AMD's compute driver, kfd, has not taken on {names(gpus)}.",
             hardware_evidence(facts, gpus),
             [

@@ -37,7 +37,7 @@ def _groups(report: Report) -> Iterator[tuple[TorchBuild, list[Gpu]]]:
 
 def _wrong_build(report: Report, build: TorchBuild, gpus: list[Gpu], what: str) -> Observation:
     return Observation(
-        access.gravity(report, gpus),
+        access.severity_for_torch(report, gpus),
         f"This torch is {what}, so it cannot use {names(gpus)}.",
         [describe(build), *hardware_evidence(report.facts, gpus)],
         other_build_fixes(report, gpus),
@@ -100,7 +100,7 @@ def finds_no_gpu(report: Report) -> Iterator[Observation]:
         tool = {"cuda": ["nvidia-smi"], "rocm": ["rocminfo"]}.get(build.flavour, [])
         ask = Fix("See whether the vendor's own tools find it.", tool)
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"torch does not find {names(gpus)}.",
             [describe(build), *torch_complaints(report, build.flavour)],
             [xpu_driver_fix(report.facts) if kind == "xpu" else ask],
@@ -126,7 +126,7 @@ def torch_missing(report: Report) -> Iterator[Observation]:
     fixes = [fix for group in access.by_vendor(gpus) for fix in torch_fixes(facts, group)]
     elsewhere = Fix("Or name a Python that has it.", ["devcheck scan --python PATH"])
     yield Observation(
-        access.gravity(report, gpus) if gpus else "warning" if asked_for else "info",
+        access.severity_for_torch(report, gpus) if gpus else "warning" if asked_for else "info",
         "torch is not installed, so it was not examined.",
         [f"no torch in {path}" for path in dict.fromkeys(looked_at)],
         [

@@ -80,7 +80,7 @@ def hidden_by_variable(report: Report) -> Iterator[Observation]:
         settings = " and ".join(f"{name}={shlex.quote(facts.variables[name])}" for name in wrong)
         unset: dict[str, str | None] = dict.fromkeys(wrong)
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"{settings} names no GPU of this machine, and so hides {names(gpus)}.",
             driver_evidence(report) if gpus[0].vendor_id == NVIDIA else [],
             [
@@ -125,7 +125,7 @@ def permission_denied(report: Report) -> Iterator[Observation]:
             line = f'sudo usermod -aG {shlex.quote(",".join(groups))} "$USER"'
             fix = Fix("Join the files' group, then log in again.", [line])
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"This user may not open the device files of {names(gpus)}.",
             [f"no access to {file.path} (group {file.group or 'unknown'})" for file in files],
             [fix],
@@ -146,7 +146,7 @@ def left_out(report: Report) -> Iterator[Observation]:
             continue
         chosen = access.visibility(report.facts, gpus[0].vendor_id)
         yield Observation(
-            "info" if chosen else access.gravity(report, missed),
+            "info" if chosen else access.severity_for_torch(report, missed),
             f"torch lists {len(gpus) - len(missed)} of {len(gpus)} {gpus[0].vendor} GPUs, "
             f"and not {names(missed)}.",
             [f"{name}={value}" for name, value in chosen.items()]

@@ -4,17 +4,17 @@ from devcheck.model.device import Runtime
 from devcheck.model.facts import Facts, Manifest
 from devcheck.model.finding import Fix
 from devcheck.model.machine import AMD, INTEL, NVIDIA
+from devcheck.model.versions import major, numbers
 from devcheck.rules.fixes.shell import (
     as_root,
     assignments,
     change_variables,
     command,
-    family,
+    distribution,
     install,
 )
 from devcheck.rules.inventory import Gpu
 from devcheck.rules.tables import nvidia_table
-from devcheck.rules.versions import major, numbers
 
 _NVIDIA_GUIDE = "https://docs.nvidia.com/datacenter/tesla/driver-installation-guide"
 # The rows of distributions.yaml that give each stack a device on the CPU: llvmpipe and PoCL.
@@ -65,7 +65,7 @@ def nvidia_driver_fix(facts: Facts, gpus: list[Gpu]) -> Fix:
         return Fix(f"{summary} on the host: a container cannot bring its own. See {_NVIDIA_GUIDE}")
     # The open kernel module drives only the GPUs that are still supported.
     commands = install(facts, "nvidia-closed" if last else "nvidia-open", branch=branch)
-    known = family(facts)
+    known = distribution(facts)
     notes = [f"{summary} and reboot."]
     if not commands or (known and known.needs_nvidia_repository):
         notes.append(f"It comes from NVIDIA's package repository: see {_NVIDIA_GUIDE}")

@@ -5,7 +5,7 @@ import shlex
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, variable_commands
-from devcheck.rules.tables import Family, distribution_table
+from devcheck.rules.tables import Distribution, distribution_table
 
 
 def command(facts: Facts, *words: str) -> str:
@@ -59,15 +59,15 @@ def as_root(facts: Facts, line: str) -> str:
     return line if facts.system.container else f"sudo {line}"
 
 
-def family(facts: Facts) -> Family | None:
-    families = distribution_table().families
+def distribution(facts: Facts) -> Distribution | None:
+    known = distribution_table().distributions
     ids = facts.system.distribution_ids
-    return next((each for name in ids for each in families if name in each.ids), None)
+    return next((each for name in ids for each in known if name in each.ids), None)
 
 
 def install(facts: Facts, *needs: str, branch: int = 0) -> list[str]:
     """The commands that install these rows of distributions.yaml; none if it does not know how."""
-    known = family(facts)
+    known = distribution(facts)
     packages = [known.packages[need] for need in needs if need in known.packages] if known else []
     if known is None or not packages:
         return []

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from devcheck.model.finding import Fix
 from devcheck.model.native import LockFile
 from devcheck.model.report import Report
+from devcheck.model.versions import numbers
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Observation, rule
-from devcheck.rules.versions import numbers
 
 _LIMITED_BACKENDS = ("burn-wgpu", "burn-jit", "burn-ndarray", "burn-candle")
 _REPEAT_BY_SLICES = """\

@@ -7,10 +7,10 @@ from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.native import LockedPackage, parse_build
 from devcheck.model.report import Report
+from devcheck.model.versions import major, numbers
 from devcheck.rules.native.tables import pypi_table
 from devcheck.rules.rule import Observation, rule
 from devcheck.rules.tables import torch_table
-from devcheck.rules.versions import major, numbers
 
 
 class _Clash(NamedTuple):

@@ -6,7 +6,7 @@ from typing import Literal
 from devcheck.model.device import Runtime
 from devcheck.model.native import Libtorch, NativeFacts, TorchSys, parse_build
 from devcheck.model.report import Report
-from devcheck.rules.builds import release_of
+from devcheck.rules.builds import known_release
 from devcheck.rules.native.tables import Wants, consumer_table, key_for, row_for
 
 
@@ -100,7 +100,7 @@ def project_tch(native: NativeFacts) -> Tch | None:
 
 def _own_wants(script: TorchSys, row: Wants | None) -> Wants:
     accepted = [build[1] for build in map(parse_build, script.cuda_builds) if build and build[1]]
-    release = release_of(script.libtorch_version)
+    release = known_release(script.libtorch_version)
     # Build scripts go on accepting builds that pytorch.org has stopped making.
     made = {*release.cuda, *((row and row.cuda) or ())} if release else set(accepted)
     cuda = [toolkit for toolkit in accepted if toolkit in made]

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.native import Libtorch
+from devcheck.model.versions import numbers
 from devcheck.rules.builds import (
     Build,
     build_of_release,
     cuda_tag,
     cuda_toolkit,
     is_arm,
-    release_of,
+    known_release,
 )
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
 from devcheck.rules.fixes.shell import assignments, command
@@ -21,7 +22,6 @@ from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.native.consumers import Use, build_variables
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.tables import torch_table
-from devcheck.rules.versions import numbers
 
 # torch-sys keeps its download, and its choice of libraries, until then.
 REBUILD_TCH = ["cargo clean", "cargo build --release"]
@@ -173,7 +173,7 @@ def _other_release_fix(facts: Facts, use: Use, gpus: list[Gpu]) -> Fix:
     target = names(gpus) or "the machine where it will run"
     if use.consumer == "r":
         return _other_r_release_fix(facts, gpus)
-    if release_of(version) is None:
+    if known_release(version) is None:
         return Fix(
             f"Use a CUDA build of libtorch {version} that suits {target}, from {_DOWNLOADS}/, as "
             "LIBTORCH or through TORCH_CUDA_VERSION. devcheck has no list of that release's builds."

@@ -8,13 +8,13 @@ from devcheck.model.finding import Fix
 from devcheck.model.native import LockedPackage, LockFile, parse_build
 from devcheck.model.packages import Flavour
 from devcheck.model.report import Report
-from devcheck.rules.builds import build_for, build_of_release, cuda_builds, release_of
+from devcheck.model.versions import major
+from devcheck.rules.builds import build_for, build_of_release, cuda_builds, known_release
 from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.native import fit
 from devcheck.rules.native.tables import key_for, pypi_table
 from devcheck.rules.rule import Observation, rule
 from devcheck.rules.tables import amd_table
-from devcheck.rules.versions import major
 
 _Check = Callable[[Report, fit.Candidate], Iterator[Observation]]
 _CHECKS = (fit.cpu_only, fit.wrong_vendor, fit.no_code_for_gpu, fit.driver_too_old)
@@ -82,7 +82,7 @@ def _build(facts: Facts, torch: LockedPackage) -> tuple[Flavour, str | None] | N
         return None
     if torch.build:
         return parse_build(torch.build)
-    if torch.source != "pypi" or release_of(torch.version) is None:
+    if torch.source != "pypi" or known_release(torch.version) is None:
         return None
     if system.os == "windows":
         return "cpu", None
@@ -101,7 +101,7 @@ def _architectures(
         return []
     if flavour != "rocm":
         return cuda_builds(facts, torch.version).get(toolkit or "", [])
-    release = release_of(torch.version)
+    release = known_release(torch.version)
     known = release is not None and release.rocm is not None and release.rocm == toolkit
     return amd_table().wheel_targets[major(toolkit)] if known else []
 

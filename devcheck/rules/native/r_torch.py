@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from devcheck.model.finding import Fix
 from devcheck.model.native import Libtorch, RTorch
 from devcheck.model.report import Report
+from devcheck.model.versions import numbers
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.native.consumers import Use
 from devcheck.rules.native.fixes import gpu_build_fixes, r_install_fix
 from devcheck.rules.native.tables import consumer_table, row_for
 from devcheck.rules.rule import Observation, rule, subject
-from devcheck.rules.versions import numbers
 
 
 @rule("r-torch-incomplete", "library-missing")

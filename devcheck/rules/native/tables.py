@@ -1,10 +1,10 @@
 """The tables of what consumers and lock files want of torch, typed."""
 
 import functools
-from collections.abc import Iterable
 
 from msgspec import Struct
 
+from devcheck.model.versions import is_among
 from devcheck.rules.tables import Table, load
 
 
@@ -47,11 +47,6 @@ def consumer_table() -> ConsumerTable:
 @functools.cache
 def pypi_table() -> PypiTable:
     return load("pypi", PypiTable)
-
-
-def is_among(version: str, prefixes: Iterable[str]) -> bool:
-    """0.15.2 is among ["0.15"], and not among ["0.1"]."""
-    return any(f"{version}.".startswith(f"{prefix}.") for prefix in prefixes)
 
 
 def row_for(version: str | None, rows: list[Wants]) -> Wants | None:

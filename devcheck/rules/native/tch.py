@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from devcheck.model.finding import Fix
 from devcheck.model.native import Libtorch, parse_build
 from devcheck.model.report import Report
+from devcheck.model.versions import numbers
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.builds import cuda_builds, cuda_tag, cuda_toolkit
 from devcheck.rules.fixes.shell import assignments
@@ -19,7 +20,6 @@ from devcheck.rules.native.fixes import (
 )
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Observation, rule
-from devcheck.rules.versions import numbers
 
 
 @rule("tch-libtorch-version", "package-mismatch")

@@ -75,7 +75,7 @@ class AmdTable(Table):
     models: dict[int, AmdModel]
 
 
-class Family(Struct):
+class Distribution(Struct):
     ids: list[str]
     install: str
     packages: dict[str, str]
@@ -84,7 +84,7 @@ class Family(Struct):
 
 
 class DistributionTable(Table):
-    families: list[Family]
+    distributions: list[Distribution]
 
 
 class KnownBug(Struct, forbid_unknown_fields=True, frozen=True):

@@ -7,7 +7,7 @@ sources:
   - https://archlinux.org/packages
   - https://docs.nvidia.com/datacenter/tesla/driver-installation-guide
 
-families:
+distributions:
   - ids: [ubuntu]
     refresh: apt-get update
     install: apt-get install -y
