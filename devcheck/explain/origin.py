@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from devcheck.explain.families import Family
 from devcheck.model.device import Runtime
 from devcheck.model.finding import Cause, Finding
+from devcheck.model.inventory import all_gpus
 from devcheck.model.report import Report
 
 PROGRAMS = ("r", "rust", "python", "cpp")
@@ -72,9 +73,6 @@ def _accounts_for(finding: Finding, family: Family) -> bool:
 
 
 def _clues_of(report: Report) -> Iterator[str]:
-    # Imported here, since most runs have no report and should not pay for the rules' tables.
-    from devcheck.rules.inventory import all_gpus
-
     system, native = report.facts.system, report.facts.native
     gpus = all_gpus(report)
     discrete = [gpu for gpu in gpus if not gpu.integrated]

@@ -7,6 +7,7 @@ from pathlib import Path
 from devcheck.files.records import load_json_record
 from devcheck.files.text import FilePath
 from devcheck.model.errors import BadInputError
+from devcheck.model.inventory import take_inventory
 from devcheck.model.report import SCHEMA_VERSION, Report
 from devcheck.model.selector import KINDS
 
@@ -23,6 +24,8 @@ def load_report(path: FilePath, *, what: str = "report") -> Report:
         raise BadInputError(f"the {what} {os.fspath(path)} is not valid: {problem}")
     for device in report.devices:
         device.kind = next(kind for kind in KINDS if device.id.partition(":")[0].endswith(kind))
+    if report.kind == "scan" and not report.hardware:
+        take_inventory(report)
     return report
 
 

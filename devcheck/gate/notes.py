@@ -12,7 +12,6 @@ from devcheck.model.report import Report
 from devcheck.model.result import passed, ran
 from devcheck.model.verdict import RequirementOutcome, WaiverOutcome
 from devcheck.model.words import count, listed
-from devcheck.rules.inventory import all_gpus
 
 _LINE = 80
 
@@ -145,7 +144,7 @@ def _judged(report: Report) -> tuple[int, int] | None:
 
 
 def _without_gpu(report: Report) -> str:
-    if not all_gpus(report):
+    if not any(each.is_gpu for each in report.hardware):
         return "This machine has no GPU: only its CPU could be tested."
     if report.scope.devices:
         return f"No GPU was tested by --device {', '.join(report.scope.devices)}."

@@ -23,7 +23,7 @@ class Device(Struct):
     software: bool
     # A saved report may leave it out, since the id says it too.
     kind: Kind = "cpu"
-    # Devices that are one piece of hardware share this: "cpu", "gpu0", "gpu1".
+    # The id of its entry in `Report.hardware`: "cpu", "gpu0", "gpu1".
     hardware: str = ""
     vendor: str = ""
     vendor_id: int | None = None

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from devcheck.model.device import Device, Runtime
 from devcheck.model.finding import Finding, Fix
+from devcheck.model.hardware import Hardware
 from devcheck.model.report import SCHEMA_VERSION
 
 
@@ -20,17 +21,12 @@ class Reach(Struct):
     fixes: list[Fix] = []
 
 
-class Hardware(Struct):
-    name: str
-    kind: Literal["gpu", "integrated-gpu", "display-only", "cpu"]
-    pci_address: str | None = None
-    # A compute capability or a gfx target.
-    capability: str | None = None
-    reach: list[Reach] = []
+class SurveyedHardware(Hardware, kw_only=True):
+    reach: list[Reach]
 
 
 class Survey(Struct, kw_only=True):
     schema_version: int = SCHEMA_VERSION
-    hardware: list[Hardware]
+    hardware: list[SurveyedHardware]
     devices: list[Device]
     findings: list[Finding]

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from devcheck.model.device import Device, Runtime, Stack
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Finding, Severity
+from devcheck.model.hardware import Hardware
 from devcheck.model.result import REFUSED, Result
 from devcheck.model.verdict import Verdict
 from devcheck.model.words import count
@@ -52,6 +53,7 @@ class Report(Struct, kw_only=True):
     private: bool = False
     verdict: Verdict = field(default_factory=lambda: Verdict(False, ["not judged"]))
     findings: list[Finding] = []
+    hardware: list[Hardware] = []
     devices: list[Device] = []
     scope: Scope = field(default_factory=Scope)
     stacks: list[Stack] = []

@@ -11,7 +11,8 @@ from msgspec import Struct
 from devcheck.model.case import Case, Program
 from devcheck.model.device import Device, Driver
 from devcheck.model.finding import Finding, Fix
-from devcheck.model.reach import Reach
+from devcheck.model.hardware import Hardware
+from devcheck.model.reach import Reach, SurveyedHardware
 from devcheck.model.report import Report, Scope
 from devcheck.model.result import ExpectedOutput, Fallback, Mismatch, Result
 from devcheck.model.workload import Argument, Signature, Tensor
@@ -27,6 +28,7 @@ _KEPT_FIELDS: dict[type, set[str]] = {
     Report: {"devcheck_version", "created"},
     Scope: {"devices", "probes", "core_probes", "policy_probes"},
     Device: {"id", "hardware", "features"},
+    **{record: {"id", "devices"} for record in (Hardware, SurveyedHardware)},
     Driver: {"devices"},
     Reach: {"devices", "finding"},
     Result: {"device", "probe", "case", "dtype", "passes_on", "known_bug", "missing"},

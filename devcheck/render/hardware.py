@@ -1,11 +1,20 @@
-"""A report's devices, grouped by the hardware behind them."""
+"""A report's hardware, each piece with its devices."""
 
 from dataclasses import dataclass
 
 from devcheck.model.device import Device, Runtime
+from devcheck.model.hardware import Hardware
 from devcheck.model.machine import System
 from devcheck.model.report import Report
 from devcheck.model.words import device_range
+
+KIND_NAMES = {
+    "gpu": "GPU",
+    "integrated-gpu": "Integrated GPU",
+    "display-only": "Display adapter",
+    "cpu": "CPU",
+}
+ONLY_A_SCREEN = "It only draws a screen: no stack computes on it."
 
 
 @dataclass(frozen=True)
@@ -19,24 +28,21 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Hardware:
+class HardwareGroup:
     title: str
     routes: list[Route]
 
 
-def hardware_groups(report: Report) -> list[Hardware]:
-    """GPUs first, with those that are alike in every respect as one entry; then the CPU."""
-    cards: dict[str, list[Device]] = {}
-    for device in report.devices:
-        if not device.software:
-            cards.setdefault(device.hardware or device.id, []).append(device)
-    alike: dict[object, list[list[Device]]] = {}
-    for card in cards.values():
-        likeness = (_card_name(card), *((d.runtime, d.kind, _detail(report, d)) for d in card))
-        alike.setdefault(likeness, []).append(card)
-    groups = [_gpus(report, same) for same in alike.values()]
+def hardware_groups(report: Report) -> list[HardwareGroup]:
+    """In the report's order, with those that are alike in every respect as one entry."""
+    alike: dict[tuple[str, str, object], list[list[Device]]] = {}
+    for each in (each for each in report.hardware if each.kind != "cpu"):
+        card = [device for device in report.devices if device.id in each.devices]
+        routes = tuple((device.runtime, device.kind, _detail(report, device)) for device in card)
+        alike.setdefault((each.kind, _card_name(each, card), routes), []).append(card)
+    groups = [_group(report, kind, name, cards) for (kind, name, _), cards in alike.items()]
     if software := [_route(report, [device]) for device in report.devices if device.software]:
-        groups.append(Hardware("CPU (software devices)", software))
+        groups.append(HardwareGroup("CPU (software devices)", software))
     return groups
 
 
@@ -72,20 +78,16 @@ def system_name(system: System) -> str:
     return ", ".join(str(part) for part in [name, *remarks] if part)
 
 
-def _gpus(report: Report, cards: list[list[Device]]) -> Hardware:
-    label = "GPU" if len(cards) == 1 else f"{len(cards)} GPUs"
+def _group(report: Report, kind: str, name: str, cards: list[list[Device]]) -> HardwareGroup:
+    label = KIND_NAMES[kind] if len(cards) == 1 else f"{len(cards)} {KIND_NAMES[kind]}s"
     routes = [_route(report, list(devices)) for devices in zip(*cards, strict=True)]
-    return Hardware(f"{label}: {_card_name(cards[0])}", routes)
+    why = ONLY_A_SCREEN if kind == "display-only" else "No stack that was examined lists it."
+    return HardwareGroup(f"{label}: {name}", routes or [Route("-", "", why, usable=True)])
 
 
-def _card_name(card: list[Device]) -> str:
+def _card_name(hardware: Hardware, card: list[Device]) -> str:
     memory = next((device.memory_bytes for device in card if device.memory_bytes), None)
-    parts = [
-        card[0].name,
-        f"{memory / 2**30:.1f} GiB" if memory else "",
-        "integrated" if any(device.integrated for device in card) else "",
-    ]
-    return ", ".join(filter(None, parts))
+    return f"{hardware.name}, {memory / 2**30:.1f} GiB" if memory else hardware.name
 
 
 def _route(report: Report, devices: list[Device]) -> Route:

@@ -5,10 +5,11 @@ import json
 import msgspec
 
 from devcheck.model.device import Runtime
-from devcheck.model.reach import Hardware, Reach, Survey
+from devcheck.model.reach import Reach, Survey, SurveyedHardware
 from devcheck.model.words import device_range
 from devcheck.render import Format
 from devcheck.render.escape import without_ci_commands
+from devcheck.render.hardware import KIND_NAMES, ONLY_A_SCREEN
 from devcheck.render.terminal import Screen, Style
 from devcheck.render.text import write_finding, write_fix
 
@@ -20,12 +21,6 @@ _STACKS: dict[Runtime, str] = {
     "wgpu": "wgpu",
     "opencl": "OpenCL",
 }
-_KINDS = {
-    "gpu": "GPU",
-    "integrated-gpu": "Integrated GPU",
-    "display-only": "Display adapter",
-    "cpu": "CPU",
-}
 _STYLES: dict[str, Style] = {"yes": "good", "no": "caution", "unknown": "quiet"}
 _STACK_WIDTH, _STATUS_WIDTH = 14, 9
 
@@ -35,7 +30,7 @@ def render(survey: Survey, format: Format, *, width: int = 80, colour: bool = Fa
         document = json.dumps(msgspec.to_builtins(survey), indent=2)
         return without_ci_commands(document, bracket="\\u005b") + "\n"
     screen = Screen(min(width, _WIDEST), colour)
-    if all(each.kind in ("cpu", "display-only") for each in survey.hardware):
+    if not any(each.is_gpu for each in survey.hardware):
         screen.paragraph("No GPU was found on this machine.")
     for alike in _grouped(survey.hardware):
         _hardware(screen, alike)
@@ -50,22 +45,22 @@ def render(survey: Survey, format: Format, *, width: int = 80, colour: bool = Fa
     return screen.text()
 
 
-def _grouped(hardware: list[Hardware]) -> list[list[Hardware]]:
+def _grouped(hardware: list[SurveyedHardware]) -> list[list[SurveyedHardware]]:
     """Equal cards that fare alike are one entry."""
-    groups: dict[object, list[Hardware]] = {}
+    groups: dict[object, list[SurveyedHardware]] = {}
     for each in hardware:
         fate = tuple((reach.status, reach.reason) for reach in each.reach)
         groups.setdefault((each.kind, each.name, fate), []).append(each)
     return list(groups.values())
 
 
-def _hardware(screen: Screen, alike: list[Hardware]) -> None:
+def _hardware(screen: Screen, alike: list[SurveyedHardware]) -> None:
     first, many = alike[0], len(alike) > 1
     details = ", ".join(filter(None, [first.capability, None if many else first.pci_address]))
-    title = f"{_KINDS[first.kind]}: {f'{len(alike)} x ' if many else ''}{first.name}"
+    title = f"{KIND_NAMES[first.kind]}: {f'{len(alike)} x ' if many else ''}{first.name}"
     screen.heading(f"{title} ({details})" if details else title)
     if first.kind == "display-only":
-        screen.paragraph("It only draws a screen: no stack computes on it.", indent=2)
+        screen.paragraph(ONLY_A_SCREEN, indent=2)
     for reaches in zip(*(each.reach for each in alike), strict=True):
         _reach(screen, reaches[0], [device for reach in reaches for device in reach.devices])
 
@@ -76,7 +71,7 @@ def _reach(screen: Screen, reach: Reach, devices: list[str]) -> None:
     screen.paragraph(device_range(devices) or why, indent=2, lead=(lead, _STYLES[reach.status]))
 
 
-def _advice(screen: Screen, hardware: list[Hardware]) -> None:
+def _advice(screen: Screen, hardware: list[SurveyedHardware]) -> None:
     """Each fix once, under all the stacks that it serves."""
     given: list[list[str] | str] = []
     for each in hardware:

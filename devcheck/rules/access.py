@@ -5,9 +5,9 @@ import re
 from devcheck.model.device import Kind, Runtime
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Severity
+from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD, INTEL, NVIDIA, DeviceFile, hides_every_gpu
 from devcheck.model.report import Report
-from devcheck.rules.inventory import Gpu, all_gpus
 from devcheck.rules.rule import Subject, subject
 from devcheck.rules.stacks import examined, in_scope, portable_kind, torch_flavour
 
@@ -45,6 +45,27 @@ def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
 def by_vendor(gpus: list[Gpu]) -> list[list[Gpu]]:
     vendors = dict.fromkeys(gpu.vendor_id for gpu in gpus)
     return [[gpu for gpu in gpus if gpu.vendor_id == vendor] for vendor in vendors]
+
+
+def names(gpus: list[Gpu]) -> str:
+    """Such as "the Tesla T4" or "8 x NVIDIA H100"."""
+    each = [gpu.name for gpu in gpus]
+    return " and ".join(
+        f"{each.count(name)} x {name}" if each.count(name) > 1 else f"the {name}"
+        for name in dict.fromkeys(each)
+    )
+
+
+def hardware_evidence(facts: Facts, gpus: list[Gpu]) -> list[str]:
+    lines = [
+        f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
+        + (f" at {adapter.pci_address}" if adapter.pci_address else "")
+        + (f" is bound to {adapter.driver}" if adapter.driver else " has no driver")
+        for gpu in gpus[:2]
+        if (adapter := gpu.adapter)
+    ]
+    instance = facts.system.instance_type
+    return [*lines, f"the instance type is {instance}"] if instance else lines
 
 
 def visibility(facts: Facts, vendor_id: int | None) -> dict[str, str]:

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from devcheck.model.facts import Facts
+from devcheck.model.inventory import Gpu
 from devcheck.model.report import Report
 from devcheck.model.versions import major, numbers
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.architectures import serves
-from devcheck.rules.inventory import Gpu
 from devcheck.rules.tables import Override, Release, amd_table, nvidia_table, torch_table
 
 _INDEX = "https://download.pytorch.org/whl/"

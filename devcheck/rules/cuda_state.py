@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from devcheck.model.facts import Facts
+from devcheck.model.inventory import NVIDIA_DRIVERS, Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.vendors import Libcuda
@@ -14,7 +15,6 @@ from devcheck.rules.access import (
     offered_gpus,
     visibility,
 )
-from devcheck.rules.inventory import NVIDIA_DRIVERS, Gpu
 from devcheck.rules.stacks import in_scope, torch_complaints, torch_uses
 
 Obstacle = Literal[

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from devcheck.model.device import Runtime
+from devcheck.model.inventory import Gpu
 from devcheck.model.report import Report
 from devcheck.rules import access
 from devcheck.rules.fixes.drivers import (
     load_error,
     vulkan_manifests,
 )
-from devcheck.rules.inventory import Gpu
 from devcheck.rules.stacks import drivers, examined, import_failure, portable_kind
 
 VULKAN_LOADER = "libvulkan.so.1"

@@ -1,12 +1,13 @@
 """For each piece of hardware: which stacks reach it, why the others do not, and what to install."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from devcheck.model.device import Device, Runtime
 from devcheck.model.finding import Finding, Fix
-from devcheck.model.machine import Adapter
+from devcheck.model.hardware import Hardware
+from devcheck.model.inventory import Gpu, inventory
 from devcheck.model.native import Libtorch
-from devcheck.model.reach import Hardware, Reach, Survey
+from devcheck.model.reach import Reach, Survey, SurveyedHardware
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
 from devcheck.rules import access
@@ -16,7 +17,6 @@ from devcheck.rules.engine import observe
 from devcheck.rules.fixes.drivers import SOFTWARE_DRIVERS, portable_driver_fixes
 from devcheck.rules.fixes.shell import install
 from devcheck.rules.fixes.wheels import install_build, other_build_fixes
-from devcheck.rules.inventory import Gpu, all_gpus, is_gpu
 from devcheck.rules.native.consumers import Use, uses
 from devcheck.rules.native.fixes import INSTALL_R_TORCH, gpu_build_fixes, r_command
 from devcheck.rules.native.tables import consumer_table
@@ -31,14 +31,20 @@ _R_KINDS = ("cuda", "mps")
 
 
 def survey(report: Report) -> Survey:
-    facts, accounts = report.facts, _accounts(report)
-    gpus = sorted(all_gpus(report), key=lambda gpu: gpu.integrated)
+    accounts = _accounts(report)
     hardware = [
-        *(_gpu(report, gpu, accounts) for gpu in gpus),
-        *(_display(adapter) for adapter in facts.adapters if not is_gpu(facts, adapter)),
-        _cpu(report, accounts),
+        SurveyedHardware(**asdict(each), reach=_reaches(report, each, gpu, accounts))
+        for each, gpu in inventory(report)
     ]
     return Survey(hardware=hardware, devices=report.devices, findings=report.findings)
+
+
+def _reaches(
+    report: Report, hardware: Hardware, gpu: Gpu | None, accounts: list[_Account]
+) -> list[Reach]:
+    if hardware.kind == "cpu":
+        return [_reach_cpu(report, runtime, accounts) for runtime in access.RUNTIMES]
+    return [_reach_gpu(report, gpu, runtime, accounts) for runtime in access.RUNTIMES if gpu]
 
 
 def _accounts(report: Report) -> list[_Account]:
@@ -89,16 +95,6 @@ def _unusable(report: Report, runtime: Runtime, devices: list[Device]) -> Reach 
         return None
     why = devices[0].failure or "its probe fails"
     return Reach(runtime, "no", reason=f"It lists {devices[0].id}, and cannot use it: {why}")
-
-
-def _gpu(report: Report, gpu: Gpu, accounts: list[_Account]) -> Hardware:
-    return Hardware(
-        gpu.name,
-        "integrated-gpu" if gpu.integrated else "gpu",
-        gpu.pci_address,
-        gpu.capability,
-        [_reach_gpu(report, gpu, runtime, accounts) for runtime in access.RUNTIMES],
-    )
 
 
 def _reach_gpu(report: Report, gpu: Gpu, runtime: Runtime, accounts: list[_Account]) -> Reach:
@@ -197,18 +193,6 @@ def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:
         return Reach(runtime, "no", reason=f"It does not list this GPU{under}.")
     fixes = _torch_fixes(report, gpu, runtime)
     return Reach(runtime, "no", reason=f"It is a {flavour} build.", fixes=fixes)
-
-
-def _display(adapter: Adapter) -> Hardware:
-    name = adapter.name or f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
-    return Hardware(name, "display-only", adapter.pci_address)
-
-
-def _cpu(report: Report, accounts: list[_Account]) -> Hardware:
-    name = next((device.name for device in report.devices if device.id == "cpu"), None)
-    reach = [_reach_cpu(report, runtime, accounts) for runtime in access.RUNTIMES]
-    system = report.facts.system
-    return Hardware(system.chip or name or f"{system.architecture} processor", "cpu", reach=reach)
 
 
 def _reach_cpu(report: Report, runtime: Runtime, accounts: list[_Account]) -> Reach:

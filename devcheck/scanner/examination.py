@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 from devcheck.facts.interpreter import choose_interpreter
 from devcheck.model.device import Device, Runtime, Stack
 from devcheck.model.facts import Facts, Interpreter
+from devcheck.model.inventory import take_inventory
 from devcheck.model.native import NativeFacts
 from devcheck.model.report import Report, Scope
 from devcheck.model.result import Result
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Variables
 from devcheck.scanner.discovery import StackSession, Target, try_opening
-from devcheck.scanner.hardware import group_hardware
 from devcheck.scanner.options import ScanOptions
 from devcheck.scanner.runtimes import RUNTIMES
 from devcheck.version import __version__
@@ -146,7 +146,7 @@ class _Examination:
             facts=self._facts,
             results=[*(probing.results(devices) if probing else ()), *other_results],
         )
-        group_hardware(report)
+        take_inventory(report)
         report.findings = diagnose(report)
         return report
 

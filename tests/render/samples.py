@@ -6,6 +6,7 @@ from devcheck.model.case import Case, Program
 from devcheck.model.device import Device, Stack
 from devcheck.model.failure import Failure
 from devcheck.model.finding import Finding, Fix
+from devcheck.model.inventory import take_inventory
 from devcheck.model.report import Report, Scope, WorkloadSummary
 from devcheck.model.result import Fallback, Mismatch, Replay, Result
 from devcheck.model.verdict import Verdict
@@ -52,6 +53,7 @@ def healthy(cards=1, probes=30):
             Stack("opencl", version="2026.1"),
         ],
     )
+    take_inventory(report)
     names = [*CORE, *(f"op{n:03}" for n in range(probes - len(CORE)))]
     for device in report.devices:
         for n, probe in enumerate(names):

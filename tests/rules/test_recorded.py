@@ -5,8 +5,8 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from devcheck.model.inventory import all_gpus
 from devcheck.model.report import Report
-from devcheck.rules.inventory import all_gpus
 from tests.rules import machines as m
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from devcheck import load_report
+from devcheck.model.inventory import all_gpus
 from devcheck.rules.engine import diagnose
-from devcheck.rules.inventory import all_gpus
 from tests.support.cli import devcheck
 
 RECORDED = Path(__file__).with_name("h200.json")

@@ -3,9 +3,10 @@
 import pytest
 
 from devcheck.model.device import Device, Driver, Stack
+from devcheck.model.inventory import take_inventory
 from devcheck.model.machine import AMD, INTEL, NVIDIA
 from devcheck.model.report import Report
-from devcheck.scanner.hardware import group_hardware, tidy_device
+from devcheck.scanner.hardware import tidy_device
 
 
 def device(device_id, name, vendor_id=NVIDIA, **fields):
@@ -15,7 +16,7 @@ def device(device_id, name, vendor_id=NVIDIA, **fields):
 
 
 def groups(*devices, drivers=()):
-    group_hardware(Report(devices=list(devices), stacks=[Stack("wgpu", drivers=list(drivers))]))
+    take_inventory(Report(devices=list(devices), stacks=[Stack("wgpu", drivers=list(drivers))]))
     return [each.hardware for each in devices]
 
 

@@ -5,6 +5,7 @@ import msgspec
 from devcheck.gate import GateOptions, judge
 from devcheck.model.device import Device, Stack
 from devcheck.model.finding import Finding
+from devcheck.model.inventory import take_inventory
 from devcheck.model.report import Report, Scope
 from devcheck.model.result import Result, case_axes
 
@@ -78,6 +79,7 @@ def report(*devices, statuses=None, cases=CASES, scope=None, **fields):
         "results": [result(*where, status) for where, status in grid.items() if status],
     }
     built = Report(**(defaults | fields))
+    take_inventory(built)
     if "verdict" not in fields:
         built.verdict = judge(built, GateOptions())
     return built

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from devcheck.model.device import Device
+from devcheck.model.inventory import all_gpus
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
+from devcheck.rules.access import names
 from devcheck.rules.architectures import serves
 from devcheck.rules.fixes.shell import change_variables
 from devcheck.rules.fixes.wheels import torch_fixes
-from devcheck.rules.inventory import all_gpus, names
 from devcheck.rules.rule import Observation, device_subjects, rule
 from devcheck.rules.stacks import describe, failure_text, torch_build, torch_devices
 

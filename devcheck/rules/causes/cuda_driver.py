@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
+from devcheck.model.inventory import Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.versions import major
@@ -17,6 +18,8 @@ from devcheck.rules.access import (
     compute_gpus,
     compute_routes,
     every_route,
+    hardware_evidence,
+    names,
     offered_gpus,
     severity_for_torch,
     visibility,
@@ -34,7 +37,6 @@ from devcheck.rules.cuda_state import (
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
 from devcheck.rules.fixes.shell import assignments, remove_entries, steps
 from devcheck.rules.fixes.wheels import torch_fixes
-from devcheck.rules.inventory import Gpu, hardware_evidence, names
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,

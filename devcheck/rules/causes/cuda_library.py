@@ -7,12 +7,11 @@ from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
-from devcheck.rules.access import compute_gpus
+from devcheck.rules.access import compute_gpus, names
 from devcheck.rules.causes.cuda_driver import blocked, unload_libcuda
 from devcheck.rules.cuda_state import WSL_LIBCUDA, obstacle
 from devcheck.rules.fixes.drivers import nvidia_part_fix
 from devcheck.rules.fixes.shell import change_variables, remove_entries
-from devcheck.rules.inventory import names
 from devcheck.rules.rule import Observation, rule, subject
 from devcheck.rules.stacks import import_failure
 

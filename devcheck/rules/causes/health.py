@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from devcheck.model.device import Device
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.vendors import NvidiaGpu
 from devcheck.rules.access import asked_anywhere, every_route, offered_gpus, severity_for_torch
 from devcheck.rules.cuda_state import NVML_GPU_LOST
-from devcheck.rules.inventory import Gpu
 from devcheck.rules.rule import Observation, device_subjects, rule
 from devcheck.rules.stacks import failure_text
 from devcheck.rules.tables import nvidia_table

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.rules import access
+from devcheck.rules.access import names
 from devcheck.rules.fixes.drivers import (
     load_error,
     nvidia_part_fix,
@@ -14,7 +16,6 @@ from devcheck.rules.fixes.drivers import (
     stray_vulkan_fix,
 )
 from devcheck.rules.fixes.shell import change_variables, install
-from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.portable import (
     CHOOSING_VARIABLES,
     VULKAN_LOADER,

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from devcheck.model.device import Runtime
 from devcheck.model.facts import Manifest
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.report import Report
 from devcheck.rules import access
 from devcheck.rules.fixes.drivers import (
     portable_driver_fixes,
 )
-from devcheck.rules.inventory import Gpu
 from devcheck.rules.portable import (
     unlisted_gpus,
     was_asked,

@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator
 
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
 from devcheck.rules import access
+from devcheck.rules.access import hardware_evidence, names
 from devcheck.rules.builds import override_for
 from devcheck.rules.fixes.drivers import amd_driver_fix
 from devcheck.rules.fixes.shell import change_variables, steps
 from devcheck.rules.fixes.wheels import override_fix, torch_fixes
-from devcheck.rules.inventory import Gpu, all_gpus, hardware_evidence, names
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,

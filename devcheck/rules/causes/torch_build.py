@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.model.selector import parse_selector
 from devcheck.rules import access
+from devcheck.rules.access import hardware_evidence, names
 from devcheck.rules.builds import suitable_build
 from devcheck.rules.causes.macos import under_rosetta
 from devcheck.rules.fixes.drivers import xpu_driver_fix
 from devcheck.rules.fixes.wheels import install_build, other_build_fixes, torch_fixes
-from devcheck.rules.inventory import Gpu, hardware_evidence, names
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,

@@ -3,6 +3,7 @@
 from devcheck.model.device import Runtime
 from devcheck.model.facts import Facts, Manifest
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.machine import AMD, INTEL, NVIDIA
 from devcheck.model.versions import major, numbers
 from devcheck.rules.fixes.shell import (
@@ -13,7 +14,6 @@ from devcheck.rules.fixes.shell import (
     distribution,
     install,
 )
-from devcheck.rules.inventory import Gpu
 from devcheck.rules.tables import nvidia_table
 
 _NVIDIA_GUIDE = "https://docs.nvidia.com/datacenter/tesla/driver-installation-guide"

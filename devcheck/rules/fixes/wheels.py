@@ -4,13 +4,13 @@ import re
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
-from devcheck.rules.access import compute_gpus
+from devcheck.rules.access import compute_gpus, names
 from devcheck.rules.builds import Build, build_for, driver_cuda, override_for
 from devcheck.rules.fixes.shell import assignments, change_variables, command
-from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.stacks import torch_flavour
 from devcheck.rules.tables import Override, amd_table, nvidia_table
 

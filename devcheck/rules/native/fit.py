@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix, Severity
+from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.packages import Flavour
 from devcheck.model.report import Report
 from devcheck.model.versions import major
-from devcheck.rules.access import by_vendor, compute_gpus, withheld_by
+from devcheck.rules.access import by_vendor, compute_gpus, names, withheld_by
 from devcheck.rules.architectures import serves
 from devcheck.rules.builds import driver_cuda
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
-from devcheck.rules.inventory import Gpu, all_gpus, names
 from devcheck.rules.rule import Observation, Subject, subject
 
 # What a cause explains when its libtorch was only read. It ranks as a cause and absorbs nothing.

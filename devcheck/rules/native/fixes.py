@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.native import Libtorch
 from devcheck.model.versions import numbers
+from devcheck.rules.access import names
 from devcheck.rules.builds import (
     Build,
     build_of_release,
@@ -18,7 +20,6 @@ from devcheck.rules.builds import (
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
 from devcheck.rules.fixes.shell import assignments, command
 from devcheck.rules.fixes.wheels import safe_override
-from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.native.consumers import Use, build_variables
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.tables import torch_table

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
+from devcheck.model.inventory import Gpu
 from devcheck.model.native import FOREIGN, GPU_LIBRARIES, library_stem
 from devcheck.model.report import Report
-from devcheck.rules.access import compute_gpus
+from devcheck.rules.access import compute_gpus, names
 from devcheck.rules.builds import cuda_builds, override_for
 from devcheck.rules.fixes.shell import assignments, change_variables
 from devcheck.rules.fixes.wheels import override_fix
-from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.native import fit
 from devcheck.rules.native.consumers import Use, build_variables, uses
 from devcheck.rules.native.fixes import (

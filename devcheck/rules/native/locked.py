@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu
 from devcheck.model.native import LockedPackage, LockFile, parse_build
 from devcheck.model.packages import Flavour
 from devcheck.model.report import Report
 from devcheck.model.versions import major
+from devcheck.rules.access import names
 from devcheck.rules.builds import build_for, build_of_release, cuda_builds, known_release
-from devcheck.rules.inventory import Gpu, names
 from devcheck.rules.native import fit
 from devcheck.rules.native.tables import key_for, pypi_table
 from devcheck.rules.rule import Observation, rule

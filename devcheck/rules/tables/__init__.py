@@ -38,18 +38,10 @@ class TorchTable(Table):
     undeclared: dict[str, dict[str, list[str]]]
 
 
-class Generation(Struct):
-    first: int
-    last: int
-    capability: str
-
-
 class NvidiaTable(Table):
     driver_floors: dict[int, int]
     last_branches: dict[str, int]
     jetson: list[str]
-    generations: list[Generation]
-    names: dict[int, str]
     hardware_xids: dict[int, str]
 
 
@@ -60,19 +52,11 @@ class Override(Struct):
     safe: bool
 
 
-class AmdModel(Struct):
-    name: str
-    target: str
-
-
 class AmdTable(Table):
     wheel_targets: dict[int, list[str]]
     overrides: list[Override]
     nightly_index: str
     nightly_targets: list[str]
-    integrated_targets: list[str]
-    display_only: list[int]
-    models: dict[int, AmdModel]
 
 
 class Distribution(Struct):

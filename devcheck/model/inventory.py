@@ -1,14 +1,16 @@
-"""The machine's GPUs: one list from what the bus, the drivers and the stacks each saw."""
+"""The machine's hardware: one list from what the bus, the drivers and the stacks each saw."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from devcheck.model import gpu_models
 from devcheck.model.device import Device, Kind, Runtime
 from devcheck.model.facts import Facts
+from devcheck.model.hardware import Hardware, HardwareKind
 from devcheck.model.machine import AMD, APPLE, INTEL, NVIDIA, VENDOR_NAMES, Adapter
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
-from devcheck.rules.tables import amd_table, nvidia_table
 
 # The kernel module, and Windows' service.
 NVIDIA_DRIVERS = ("nvidia", "nvlddmkm")
@@ -59,9 +61,61 @@ class Gpu:
         return bool(working.intersection(runtimes) if runtimes else working)
 
 
+def take_inventory(report: Report) -> None:
+    """Set `Report.hardware`, and point each device at its entry."""
+    entries = inventory(report)
+    report.hardware = [hardware for hardware, _ in entries]
+    devices = {device.id: device for device in report.devices}
+    for hardware, gpu in entries:
+        for device in (devices[each] for each in hardware.devices):
+            device.hardware = hardware.id
+            if gpu and gpu.adapter and gpu.adapter.pci_address == (device.pci_address or ""):
+                device.model_id = device.model_id or gpu.adapter.model_id
+
+
+def inventory(report: Report) -> list[tuple[Hardware, Gpu | None]]:
+    """GPUs, with the integrated ones last; then display adapters; then the processor."""
+    gpus = all_gpus(report)
+    entries = sorted(_identified(report, gpus), key=lambda entry: entry[1].integrated)
+    others = (*_displays(report.facts, gpus), _processor(report))
+    return [*entries, *((each, None) for each in others)]
+
+
+def _identified(report: Report, gpus: list[Gpu]) -> Iterator[tuple[Hardware, Gpu]]:
+    """Numbered in the order of their devices. A saved report keeps its ids: policies count them."""
+    gpu_of = {device.id: gpu for gpu in gpus for device in gpu.devices}
+    listed = [device for device in report.devices if device.id in gpu_of]
+    order = dict.fromkeys([*(gpu_of[device.id] for device in listed), *gpus])
+    ids = {gpu: f"gpu{number}" for number, gpu in enumerate(order)}
+    owners = {device.id: device.hardware or ids[gpu_of[device.id]] for device in listed}
+    by_id = {id_: gpu_of[device] for device, id_ in owners.items()}
+    for id_, gpu in (*by_id.items(), *((ids[gpu], gpu) for gpu in gpus if not gpu.devices)):
+        kind: HardwareKind = "integrated-gpu" if gpu.integrated else "gpu"
+        vendor = VENDOR_NAMES.get(gpu.vendor_id or 0, "")
+        own = [device for device, owner in owners.items() if owner == id_]
+        yield Hardware(id_, gpu.name, kind, vendor, gpu.pci_address, gpu.capability, own), gpu
+
+
+def _processor(report: Report) -> Hardware:
+    system = report.facts.system
+    name = system.chip or next((each.name for each in report.devices if each.id == "cpu"), None)
+    software = [device.id for device in report.devices if device.software]
+    return Hardware("cpu", name or f"{system.architecture} processor", "cpu", devices=software)
+
+
+def _displays(facts: Facts, gpus: list[Gpu]) -> Iterator[Hardware]:
+    # One that a stack lists all the same is among the GPUs, without its adapter.
+    listed = {gpu.vendor_id for gpu in gpus if gpu.adapter is None}
+    adapters = (a for a in facts.adapters if not _is_gpu(facts, a) and a.vendor_id not in listed)
+    for number, each in enumerate(adapters):
+        name = each.name or f"PCI device {each.vendor_id:04x}:{each.model_id:04x}"
+        vendor = VENDOR_NAMES.get(each.vendor_id, "")
+        yield Hardware(f"display{number}", name, "display-only", vendor, each.pci_address)
+
+
 def all_gpus(report: Report) -> list[Gpu]:
     facts = report.facts
-    gpus = [_from_adapter(adapter) for adapter in facts.adapters if is_gpu(facts, adapter)]
+    gpus = [_from_adapter(adapter) for adapter in facts.adapters if _is_gpu(facts, adapter)]
     for seen in (*_from_nvidia(facts), _from_kfd(facts), _from_mac(facts)):
         _merge(gpus, seen)
     for listed in _listings(report):
@@ -71,11 +125,11 @@ def all_gpus(report: Report) -> list[Gpu]:
     return gpus
 
 
-def is_gpu(facts: Facts, adapter: Adapter) -> bool:
+def _is_gpu(facts: Facts, adapter: Adapter) -> bool:
     """Consoles of servers and virtual machines draw a screen, and compute nothing."""
     if adapter.vendor_id == AMD:
         # The `radeon` module drives cards that are older than Vulkan and ROCm.
-        return adapter.driver != "radeon" and adapter.model_id not in amd_table().display_only
+        return adapter.driver != "radeon" and adapter.model_id not in gpu_models.AMD_DISPLAY_ONLY
     if adapter.vendor_id == NVIDIA:
         return adapter.driver in NVIDIA_DRIVERS or not _only_for_a_screen(facts, adapter)
     return adapter.vendor_id == INTEL
@@ -89,34 +143,8 @@ def _only_for_a_screen(facts: Facts, adapter: Adapter) -> bool:
 
 
 def _is_before(adapter: Adapter, capability: tuple[int, int]) -> bool:
-    inferred = _inferred_capability(adapter.model_id)
+    inferred = gpu_models.nvidia_capability(adapter.model_id)
     return inferred is not None and numbers(inferred) < capability
-
-
-def _inferred_capability(model: int) -> str | None:
-    fits = (each for each in nvidia_table().generations if each.first <= model <= each.last)
-    return next((each.capability for each in fits), None)
-
-
-def names(gpus: list[Gpu]) -> str:
-    """Such as "the Tesla T4" or "8 x NVIDIA H100"."""
-    each = [gpu.name for gpu in gpus]
-    return " and ".join(
-        f"{each.count(name)} x {name}" if each.count(name) > 1 else f"the {name}"
-        for name in dict.fromkeys(each)
-    )
-
-
-def hardware_evidence(facts: Facts, gpus: list[Gpu]) -> list[str]:
-    lines = [
-        f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
-        + (f" at {adapter.pci_address}" if adapter.pci_address else "")
-        + (f" is bound to {adapter.driver}" if adapter.driver else " has no driver")
-        for gpu in gpus[:2]
-        if (adapter := gpu.adapter)
-    ]
-    instance = facts.system.instance_type
-    return [*lines, f"the instance type is {instance}"] if instance else lines
 
 
 def _listings(report: Report) -> list[list[Device]]:
@@ -254,12 +282,12 @@ def _complete(gpu: Gpu, facts: Facts) -> None:
     """Fill in from the tables what no driver told."""
     name, model = gpu.adapter.name if gpu.adapter else None, gpu.model_id or 0
     if gpu.vendor_id == NVIDIA and not (gpu.name and gpu.capability):
-        name = name or nvidia_table().names.get(model)
-        gpu.capability = gpu.capability or _inferred_capability(model)
+        name = name or gpu_models.NVIDIA_NAMES.get(model)
+        gpu.capability = gpu.capability or gpu_models.nvidia_capability(model)
     if gpu.vendor_id == AMD:
-        if known := amd_table().models.get(model):
-            name, gpu.capability = known.name, gpu.capability or known.target
-        gpu.integrated |= gpu.capability in amd_table().integrated_targets
+        if known := gpu_models.AMD_MODELS.get(model):
+            name, gpu.capability = known[0], gpu.capability or known[1]
+        gpu.integrated |= bool(gpu_models.AMD_INTEGRATED.fullmatch(gpu.capability or ""))
     # Apple's and NVIDIA's integrated GPUs are what those machines are bought for.
     if gpu.vendor_id not in (AMD, INTEL):
         gpu.integrated = gpu.vendor_id not in (NVIDIA, APPLE) or _is_virtual_mac(facts)
