@@ -3,7 +3,7 @@
 import re
 
 from devcheck.explain.families import Family, Remedy
-from devcheck.explain.origin import PROGRAMS
+from devcheck.explain.origin import PROGRAMS, Origin
 from devcheck.model.finding import Fix
 
 _RUNS_PYTHON = re.compile(r"\bpython\b")
@@ -11,8 +11,22 @@ _RUNS_ON_WINDOWS = re.compile(r"(?:devcheck|python|cargo|conda|docker|nvcc|nvidi
 _EXPORT = re.compile(r"export (\w+)=([\w.]+)")
 
 
-def fixes_for(family: Family, clues: set[str]) -> list[Fix]:
-    return [_fix(remedy, clues) for remedy in family.remedies() if _suits(remedy, clues)]
+def fixes_for(family: Family, origin: Origin) -> list[Fix]:
+    remedies = [remedy for remedy in family.remedies() if _suits(remedy, origin.clues)]
+    return [
+        fix
+        for remedy in remedies
+        for fix in _named_build(remedy, family, origin) or [_fix(remedy, origin.clues)]
+    ]
+
+
+def _named_build(remedy: Remedy, family: Family, origin: Origin) -> list[Fix]:
+    if not remedy.build:
+        return []
+    # Imported here, since most logs need no build and should not pay for the rules' tables.
+    from devcheck.explain.builds import build_fixes
+
+    return build_fixes(family.cause, origin)
 
 
 def _suits(remedy: Remedy, clues: set[str]) -> bool:

@@ -15,6 +15,7 @@ rust: |
 r: |
   (lantern|liblantern|mlverse)
   install[_]torch
+  detected but torch only supports
   error in (cpp|torch|nn|nnf|optim|luz)[_]*
   error in [(]function
   r (x86 64|win library|framework)
@@ -53,9 +54,12 @@ amd: |
   rx # (xt|xtx|gre)
   (mi100|mi210|mi250|mi300)*
   hsa override gfx version
+gfx-target: |
+  gfx#
 intel: |
   intel (r |)(arc|iris|uhd)
   intel extension for pytorch
+  not compiled with xpu
 mac: |
   (macos|macbook|darwin|homebrew|dylib|appleinternal)*
   apple (m#|silicon)

@@ -25,6 +25,8 @@ class Remedy(Struct, forbid_unknown_fields=True):
     code: str = ""
     # The same code in each language that it can be written in.
     snippets: dict[str, str] = {}
+    # It gives way to the build that a scan would name, where the log tells enough.
+    build: bool = False
     when: list[str] = []
     unless: list[str] = []
 
@@ -82,7 +84,7 @@ def all_clues() -> dict[str, str]:
 
 @functools.cache
 def shared_fixes() -> dict[str, list[Remedy]]:
-    return msgspec.convert(_load(_HERE / "fixes.yaml"), dict[str, list[Remedy]])
+    return msgspec.convert(_load(_HERE / "fixes.yaml"), dict[str, list[Remedy]], strict=False)
 
 
 @functools.cache

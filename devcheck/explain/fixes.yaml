@@ -5,11 +5,10 @@ scan:
       - devcheck scan -o report.json
       - devcheck explain error.log --report report.json
 gpu-build:
-  - summary: Install a GPU build of torch. A scan names the one that suits this GPU and driver; cu126 serves NVIDIA cards from the GTX 900s to the H200, and RTX 50 cards need cu128 or later.
-    commands:
-      - devcheck scan --quick
-      - python -m pip install --force-reinstall torch torchvision --index-url https://download.pytorch.org/whl/cu126
-    unless: [rust, r, cpp, mac, amd, intel]
+  - summary: Install a build of torch or libtorch for this GPU and driver. A scan names it.
+    commands: [devcheck scan --quick]
+    build: true
+    unless: [rust, r, mac]
   - summary: A Mac has no CUDA. Choose the device at run time, and load saved models onto it.
     snippets:
       python: |
@@ -18,25 +17,21 @@ gpu-build:
       rust: let device = if tch::utils::has_mps() { tch::Device::Mps } else { tch::Device::Cpu };
       r: device <- if (backends_mps_is_available()) "mps" else "cpu"
     when: [mac]
-  - summary: For an AMD GPU install a ROCm build, and for an Intel GPU an XPU build. A scan names the index.
-    commands: [devcheck scan --quick]
-    when: [amd, intel]
-    unless: [r]
-  - summary: tch downloads the CPU libtorch unless TORCH_CUDA_VERSION is set, and keeps that download until `cargo clean`. Use a value that your tch accepts (cu118 for 0.11 to 0.20, cu126 for 0.20 to 0.24), or set LIBTORCH to a CUDA libtorch.
-    commands:
-      - export TORCH_CUDA_VERSION=cu126
-      - cargo clean && cargo build --release
+  - summary: tch takes the libtorch in LIBTORCH, else downloads the build in TORCH_CUDA_VERSION, else the CPU's, and keeps it until `cargo clean`. Each tch accepts other builds; a scan of the project names the one to use.
+    commands: [devcheck scan --quick --project .]
+    build: true
     when: [rust]
-    unless: [mac, amd, intel]
-  - summary: R torch installs its CPU build unless it finds a CUDA toolkit that it supports. Name a version that your release accepts. It has no ROCm or OpenCL build.
-    code: |
-      Sys.setenv(CUDA = "12.8")
-      torch::install_torch(reinstall = TRUE)
+    unless: [mac]
+  - summary: R torch installs its CPU build unless it finds a CUDA toolkit that its release supports. A scan names that version. Install it, then download torch's libraries again.
+    commands: [devcheck scan --quick]
+    code: torch::install_torch(reinstall = TRUE)
+    build: true
     when: [r]
     unless: [mac]
-  - summary: Download a CUDA libtorch, whose lib folder holds libtorch_cuda.so or torch_cuda.dll, and point CMAKE_PREFIX_PATH at it.
-    when: [cpp]
-    unless: [mac]
+other-build:
+  - summary: Install a build that has code for this GPU. A scan names it; for a Rust project, add --project.
+    commands: [devcheck scan --quick]
+    build: true
 which-libtorch:
   - summary: Tell a CPU-only libtorch from one that the linker dropped, without running the program.
     commands: [devcheck scan --quick --binary path/to/program]
@@ -50,8 +45,9 @@ nvidia-driver:
   - summary: A Mac has no CUDA. Use the `mps` or `cpu` device.
     when: [mac]
 older-cuda-build:
-  - summary: Or keep the driver and install a build for an older CUDA. CUDA 11 needs driver 450, CUDA 12 needs 525 and CUDA 13 needs 580. A scan names the build.
+  - summary: Or keep the driver and install a build for an older CUDA. A scan names the build.
     commands: [devcheck scan --quick]
+    build: true
 container-gpu:
   - summary: In a container, install the NVIDIA Container Toolkit on the host and pass the GPU in.
     commands:
@@ -136,7 +132,7 @@ toolkit:
   - summary: Point CUDA_HOME at a toolkit of the same version as torch's CUDA. These print the two versions.
     commands: ["python -c 'import torch; print(torch.version.cuda)'", nvcc --version]
 tch-version:
-  - summary: Each tch release needs one exact libtorch (0.15 needs 2.2.0, 0.19 needs 2.6.0, 0.22 needs 2.9.0). A scan reads Cargo.lock and names the pair; run `cargo clean` after changing either.
+  - summary: Each tch release needs one exact libtorch. A scan reads Cargo.lock and names the pair; run `cargo clean` after changing either.
     commands: [devcheck scan --quick --project .]
 leave-alone:
   - summary: Nothing needs reinstalling. If the program fails, its cause is elsewhere in the output.

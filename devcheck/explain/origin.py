@@ -39,8 +39,8 @@ _ONE_TO_A_STACK: set[Cause] = {
 @dataclass(frozen=True)
 class Origin:
     clues: set[str]
-    # The scan's findings, most important first.
-    findings: list[Finding]
+    details: dict[str, str]
+    scan: Report | None
 
     def finding_behind(self, family: Family) -> Finding | None:
         """The scan's finding that would make a program print this family's lines."""
@@ -49,21 +49,21 @@ class Origin:
         )
         fitting = (
             finding
-            for finding in self.findings
+            for finding in (self.scan.findings if self.scan else [])
             if _accounts_for(finding, family)
             and (not finding.runtimes or not stacks.isdisjoint(finding.runtimes))
         )
         return min(fitting, key=lambda finding: finding.cause != family.cause, default=None)
 
 
-def find_origin(log_clues: set[str], report: Report | None) -> Origin:
+def find_origin(log_clues: set[str], details: dict[str, str], report: Report | None) -> Origin:
     known = set(_clues_of(report)) if report else set()
     clues = log_clues | known
     # One of each group holds: the first that the report gives, else the first that the log gives.
     for group in (PROGRAMS, _VENDORS, _SYSTEMS):
         candidates = [clue for source in (known, log_clues) for clue in group if clue in source]
         clues = clues.difference(group).union(candidates[:1])
-    return Origin(clues, report.findings if report else [])
+    return Origin(clues, details, report)
 
 
 def _accounts_for(finding: Finding, family: Family) -> bool:

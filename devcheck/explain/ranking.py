@@ -28,15 +28,16 @@ class _Reading:
 
 
 def rank(hits: Iterable[Hit], origin: Origin) -> list[Finding]:
-    clues = origin.clues
-    readings = [_reading(hit, origin) for hit in hits if _applies(hit, clues)]
+    readings = [_reading(hit, origin) for hit in hits if _applies(hit, origin.clues)]
     # Of two equals the earlier comes first: what follows a failure is often its effect.
     readings.sort(key=lambda reading: (-reading.score, reading.hit.start))
     kept: list[_Reading] = []
     for reading in readings:
         if not any(_outweighs(better, reading) for better in kept):
             kept.append(reading)
-    return [_finding(reading, kept[:at], clues) for at, reading in enumerate(kept[:_MOST_FINDINGS])]
+    return [
+        _finding(reading, kept[:at], origin) for at, reading in enumerate(kept[:_MOST_FINDINGS])
+    ]
 
 
 def _applies(hit: Hit, clues: set[str]) -> bool:
@@ -65,7 +66,7 @@ def _outweighs(better: _Reading, worse: _Reading) -> bool:
     return not stands_alone and (far_behind or same_cause)
 
 
-def _finding(reading: _Reading, ahead: list[_Reading], clues: set[str]) -> Finding:
+def _finding(reading: _Reading, ahead: list[_Reading], origin: Origin) -> Finding:
     hit, family, known = reading.hit, reading.hit.family, reading.confirmed_by
     if known:
         # The scan's message and fixes were made for that machine; a table's are general.
@@ -75,7 +76,7 @@ def _finding(reading: _Reading, ahead: list[_Reading], clues: set[str]) -> Findi
             "error",
             known.message,
             evidence=[hit.evidence, *(f"in the report: {line}" for line in known.evidence)],
-            fixes=known.fixes or fixes_for(family, clues),
+            fixes=known.fixes or fixes_for(family, origin),
             runtimes=known.runtimes,
         )
     is_rival = any(better.hit.shares_a_line_with(hit) for better in ahead)
@@ -85,7 +86,7 @@ def _finding(reading: _Reading, ahead: list[_Reading], clues: set[str]) -> Findi
         _severity(hit, ahead, is_rival),
         f"Less likely: {family.message}" if is_rival else family.message,
         evidence=[hit.evidence],
-        fixes=fixes_for(family, clues),
+        fixes=fixes_for(family, origin),
     )
 
 

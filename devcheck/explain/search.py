@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from devcheck.explain.details import new_details
 from devcheck.explain.families import Family, all_clues, all_families, phrases
 from devcheck.explain.passage import Passage
 from devcheck.privacy.homes import named_in
@@ -48,6 +49,7 @@ class Hit:
 class Sightings:
     hits: dict[str, Hit] = field(default_factory=dict)
     clues: set[str] = field(default_factory=set)
+    details: dict[str, str] = field(default_factory=dict)
     is_blank: bool = True
     # A path that shows each name to be a person's.
     homes: dict[str, str] = field(default_factory=dict)
@@ -62,6 +64,7 @@ def search(passages: Iterable[Passage]) -> Sightings:
             paths |= {word for word in passage.text.split() if "/" in word or "\\" in word}
         unseen = all_clues().keys() - seen.clues
         seen.clues |= {clue for clue in unseen if _any_in(all_clues()[clue], passage)}
+        seen.details |= new_details(passage, seen.details)
         for family in all_families():
             if hit := _better_hit(family, passage, seen.hits.get(family.code)):
                 seen.hits[family.code] = hit

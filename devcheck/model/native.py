@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from devcheck.model.packages import Flavour
+from devcheck.model.packages import Flavour, TorchBuild
 
 LibtorchOrigin = Literal["--libtorch", "LIBTORCH", "LIBTORCH_LIB", "--binary", "--project", "R"]
 
@@ -98,11 +98,9 @@ class Libtorch(Struct):
         return self.libraries.get(GPU_LIBRARIES.get(self.flavour, ""))
 
     @property
-    def tag(self) -> str:
-        """Its build as pytorch.org names it: cpu, cu121, rocm6.4."""
-        if self.flavour == "cuda" and self.toolkit:
-            return f"cu{self.toolkit.replace('.', '')}"
-        return f"rocm{self.toolkit}" if self.flavour == "rocm" and self.toolkit else "cpu"
+    def build(self) -> TorchBuild:
+        version = self.version or ""
+        return TorchBuild(version, self.flavour, self.path, self.toolkit, self.architectures)
 
     @property
     def loadable(self) -> bool:

@@ -20,6 +20,8 @@ class Package(Struct, omit_defaults=True):
 
 
 class TorchBuild(Struct):
+    """A build of torch or libtorch: one that is installed, locked, or only published."""
+
     version: str
     flavour: Flavour
     # The package's folder.
@@ -28,6 +30,19 @@ class TorchBuild(Struct):
     toolkit: str | None = None
     # "sm_90", "compute_120", "gfx1100". Empty when its files do not tell.
     architectures: list[str] = []
+
+    @property
+    def tag(self) -> str:
+        """As pytorch.org names it: cpu, cu121, rocm6.4, xpu. Its builds for Macs count as cpu."""
+        if self.flavour == "cuda" and self.toolkit:
+            return cuda_tag(self.toolkit)
+        if self.flavour == "rocm" and self.toolkit:
+            return f"rocm{self.toolkit}"
+        return "xpu" if self.flavour == "xpu" else "cpu"
+
+
+def cuda_tag(toolkit: str) -> str:
+    return f"cu{toolkit.replace('.', '')}"
 
 
 class Shadow(Struct):

@@ -31,6 +31,10 @@ _PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 TORCHES: tuple[Runtime, ...] = ("torch", "libtorch", "rtorch")
 RUNTIMES: tuple[Runtime, ...] = (*TORCHES, "wgpu", "opencl")
 _ALWAYS_TRIED: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
+# The kinds of GPU that torch has, from the most wanted to the least.
+TORCH_KINDS = ("cuda", "mps", "rocm", "xpu")
+# One that nothing here shows: its driver is broken, or it is in another machine.
+UNSEEN_NVIDIA = Gpu(NVIDIA, "NVIDIA GPU", torch_kind="cuda")
 
 
 def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
@@ -45,6 +49,12 @@ def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
 def by_vendor(gpus: list[Gpu]) -> list[list[Gpu]]:
     vendors = dict.fromkeys(gpu.vendor_id for gpu in gpus)
     return [[gpu for gpu in gpus if gpu.vendor_id == vendor] for vendor in vendors]
+
+
+def by_preference(gpus: list[Gpu]) -> list[list[Gpu]]:
+    """One build serves one vendor. The first is the one to build for."""
+    order = (*TORCH_KINDS, None)
+    return sorted(by_vendor(gpus), key=lambda group: order.index(group[0].torch_kind))
 
 
 def names(gpus: list[Gpu]) -> str:
@@ -144,6 +154,11 @@ def severity_for_torch(report: Report, gpus: list[Gpu]) -> Severity:
     asked = any(examined(report, "torch", gpu.torch_kind) for gpu in offered)
     has_none = not any(gpu.reached_by("torch") for gpu in all_gpus(report))
     return "error" if asked and has_none else "warning"
+
+
+def severity_for_libtorch(report: Report, gpus: list[Gpu]) -> Severity:
+    """That Python's torch reaches a GPU does not excuse a libtorch which can use none of these."""
+    return "error" if any(not withheld_by(report, gpu) for gpu in gpus) else "warning"
 
 
 def route(report: Report, gpu: Gpu, runtime: Runtime) -> Subject:

@@ -1,4 +1,4 @@
-"""Which compiled CUDA code runs on which GPU."""
+"""Which compiled code runs on which GPU."""
 
 import re
 from collections.abc import Iterable
@@ -10,14 +10,14 @@ _ARCHITECTURE = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
 
 
 def serves(architectures: Iterable[str], capability: str) -> bool:
-    """Whether any of `sm_86`, `compute_120`, `sm_90a` and so on runs on a GPU such as "8.9"."""
+    """Whether any of `sm_86`, `compute_120`, `gfx90a` and so on runs on a GPU such as "8.9"."""
     return any(_serves(architecture, capability) for architecture in architectures)
 
 
 def _serves(architecture: str, capability: str) -> bool:
     parts = _ARCHITECTURE.fullmatch(architecture)
     if parts is None:
-        return False
+        return architecture == capability
     built, gpu = (int(parts[2]), int(parts[3])), numbers(capability)
     if parts[4] == "a":
         return built == gpu

@@ -1,107 +1,74 @@
-"""Choose the build of torch that suits a machine, by its GPUs, its driver and its Python."""
+"""The builds that pytorch.org publishes, whether a build suits a machine, and which suits best."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from devcheck.model.facts import Facts
 from devcheck.model.inventory import Gpu
-from devcheck.model.report import Report
+from devcheck.model.packages import TorchBuild
 from devcheck.model.versions import major, numbers
-from devcheck.rules.access import compute_gpus
 from devcheck.rules.architectures import serves
 from devcheck.rules.tables import Override, Release, amd_table, nvidia_table, torch_table
 
-_INDEX = "https://download.pytorch.org/whl/"
-_PREFERRED_KINDS = ("cuda", "mps", "rocm", "xpu")
+OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
-@dataclass(frozen=True)
-class Build:
-    # "cu126", "rocm7.2", "xpu" or "cpu". None is PyPI's own, as on a Mac.
-    tag: str | None
-    # Such as "2.14". None where the newest will do.
-    release: str | None = None
-
-    @property
-    def index(self) -> str | None:
-        return _INDEX + self.tag if self.tag else None
-
-    @property
-    def index_arguments(self) -> list[str]:
-        return ["--index-url", self.index] if self.index else []
-
-    @property
-    def requirement(self) -> str:
-        return f"torch=={self.release}.*" if self.release else "torch"
-
-
-def suitable_build(facts: Facts) -> Build:
-    """What to install here: the build for the best GPU that has one, else that for the CPU."""
-    gpus = compute_gpus(Report(facts=facts))
-    groups = ([gpu for gpu in gpus if gpu.torch_kind == kind] for kind in _PREFERRED_KINDS)
-    builds = (build_for(facts, group) for group in groups if group)
-    return next(filter(None, builds), Build(None if facts.system.os == "macos" else "cpu"))
-
-
-def build_for(facts: Facts, gpus: list[Gpu], *, new_driver: bool = False) -> Build | None:
-    """The build for these GPUs of one vendor, or None if pytorch.org has none."""
-    kind = gpus[0].torch_kind
-    if kind not in ("cuda", "rocm"):
-        return {"mps": Build(None), "xpu": Build("xpu")}.get(kind or "")
-    builds = (
-        build_of_release(facts, release.version, gpus, new_driver=new_driver)
-        for release in _releases(facts)
-    )
-    return next(filter(None, builds), None)
-
-
-def build_of_release(
-    facts: Facts, version: str, gpus: Sequence[Gpu], *, new_driver: bool = False
-) -> Build | None:
-    """The CUDA or ROCm build of one release for these GPUs. With none, for NVIDIA's driver."""
-    kind = gpus[0].torch_kind if gpus else "cuda"
-    if kind == "cuda" and (cuda := cuda_toolkit(facts, version, gpus, new_driver=new_driver)):
-        return Build(cuda_tag(cuda), version)
-    if kind == "rocm" and facts.system.os != "windows" and (rocm := _rocm_toolkit(version, gpus)):
-        return Build(f"rocm{rocm}", version)
-    return None
-
-
-def cuda_toolkit(
-    facts: Facts,
-    version: str | None,
-    gpus: Sequence[Gpu],
-    among: Sequence[str] | None = None,
-    *,
-    new_driver: bool = False,
-) -> str | None:
-    """The newest CUDA of this release that suits these GPUs and, by default, this driver."""
-    driver = None if new_driver else driver_cuda(facts)
-    capabilities = [gpu.capability for gpu in gpus if gpu.capability]
-    fit = [
-        toolkit
-        for toolkit, architectures in cuda_builds(facts, version).items()
-        if (among is None or toolkit in among)
-        and (driver is None or major(toolkit) <= driver[0])
-        and all(serves(architectures, capability) for capability in capabilities)
-    ]
-    # A minor version above the driver's runs too, but cannot compile PTX on it.
-    return max(
-        fit, key=lambda each: (not driver or numbers(each) <= driver, numbers(each)), default=None
-    )
-
-
-def cuda_builds(facts: Facts, version: str | None) -> dict[str, list[str]]:
-    """pytorch.org's builds of a release for this processor: each CUDA, with its architectures."""
+def published(facts: Facts, version: str) -> list[TorchBuild]:
+    """A release's CUDA and ROCm builds for this system. None, for one that the tables lack."""
     release = known_release(version)
     if release is None:
-        return {}
-    builds = release.cuda_arm if is_arm(facts) else release.cuda
-    return {toolkit: [f"sm_{each}" for each in cubins] for toolkit, cubins in builds.items()}
+        return []
+    builds = [
+        TorchBuild(version, "cuda", "", toolkit, [f"sm_{each}" for each in cubins])
+        for toolkit, cubins in (release.cuda_arm if is_arm(facts) else release.cuda).items()
+    ]
+    if release.rocm and facts.system.os != "windows":
+        targets = amd_table().wheel_targets[major(release.rocm)]
+        builds.append(TorchBuild(version, "rocm", "", release.rocm, targets))
+    return builds
 
 
-def cuda_tag(toolkit: str) -> str:
-    return f"cu{toolkit.replace('.', '')}"
+def as_published(facts: Facts, build: TorchBuild) -> TorchBuild:
+    """One of pytorch.org's, with the tables' architectures unless it has told its own."""
+    same = (each for each in published(facts, build.version) if each.tag == build.tag)
+    return replace(build, architectures=build.architectures or next(same, build).architectures)
+
+
+def best_build(
+    facts: Facts, builds: Sequence[TorchBuild], gpus: Sequence[Gpu], *, new_driver: bool = False
+) -> TorchBuild | None:
+    """Of the first release that suits these GPUs of one vendor, that with the newest toolkit."""
+    fit = [b for b in builds if suits(b, gpus) and (new_driver or runs_on_driver(facts, b))]
+    driver = None if new_driver else driver_cuda(facts)
+    # A minor version above the driver's runs too, but cannot compile PTX on it.
+    return max(
+        (build for build in fit if build.version == fit[0].version),
+        key=lambda each: (not driver or numbers(each.toolkit) <= driver, numbers(each.toolkit)),
+        default=None,
+    )
+
+
+def suits(build: TorchBuild | None, gpus: Sequence[Gpu]) -> bool:
+    """Whether it would drive these GPUs, given a new enough driver and any safe override."""
+    safe = [row for row in amd_table().overrides if row.safe]
+    return build is not None and all(
+        build.flavour == gpu.torch_kind and has_code(build, gpu.capability, safe) for gpu in gpus
+    )
+
+
+def has_code(build: TorchBuild, capability: str | None, overrides: Sequence[Override] = ()) -> bool:
+    """What is not known counts as yes. Under an override, a GPU may run another's code."""
+    if not (build.architectures and capability):
+        return True
+    like = (row.serves for row in overrides if capability in row.targets)
+    return any(serves(build.architectures, each) for each in (capability, *like))
+
+
+def runs_on_driver(facts: Facts, build: TorchBuild) -> bool:
+    """Within one major version an older driver does: NVIDIA's minor-version compatibility."""
+    driver = driver_cuda(facts) if build.flavour == "cuda" else None
+    return driver is None or major(build.toolkit) <= driver[0]
 
 
 def is_arm(facts: Facts) -> bool:
@@ -120,6 +87,10 @@ def override_for(gpus: Sequence[Gpu]) -> Override | None:
     return next((row for row in rows if targets.issubset(row.targets)), None)
 
 
+def overrides_in_force(facts: Facts) -> list[Override]:
+    return [row for row in amd_table().overrides if row.value == facts.variables.get(OVERRIDE)]
+
+
 def driver_cuda(facts: Facts) -> tuple[int, ...] | None:
     """The newest CUDA that the installed driver serves. A stub or a stray library cannot tell."""
     libcuda, nvml = facts.nvidia.libcuda, facts.nvidia.nvml
@@ -129,23 +100,3 @@ def driver_cuda(facts: Facts) -> tuple[int, ...] | None:
     floors = nvidia_table().driver_floors
     served = [cuda for cuda, floor in floors.items() if floor <= branch]
     return (max(served, default=min(floors) - 1), 0) if branch else None
-
-
-def _releases(facts: Facts) -> list[Release]:
-    """Those that this Python can install: the installed one first, then from new to old."""
-    python = numbers(facts.python.version if facts.python else None)
-    installed = numbers(facts.python.torch.version if facts.python and facts.python.torch else None)
-    releases = torch_table().releases
-    fit = [
-        each for each in releases if numbers(each.python[0]) <= python <= numbers(each.python[1])
-    ]
-    return sorted(fit or releases, key=lambda release: numbers(release.version) != installed)
-
-
-def _rocm_toolkit(version: str, gpus: Sequence[Gpu]) -> str | None:
-    release, table = known_release(version), amd_table()
-    if release is None or release.rocm is None:
-        return None
-    alias = {each: row.serves for row in table.overrides if row.safe for each in row.targets}
-    needed = {alias.get(gpu.capability, gpu.capability) for gpu in gpus if gpu.capability}
-    return release.rocm if needed.issubset(table.wheel_targets[major(release.rocm)]) else None

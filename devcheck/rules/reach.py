@@ -6,19 +6,17 @@ from devcheck.model.device import Device, Runtime
 from devcheck.model.finding import Finding, Fix
 from devcheck.model.hardware import Hardware
 from devcheck.model.inventory import Gpu, inventory
-from devcheck.model.native import Libtorch
 from devcheck.model.reach import Reach, Survey, SurveyedHardware
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
 from devcheck.rules import access
-from devcheck.rules.builds import suitable_build
 from devcheck.rules.causes.torch_build import torch_missing
 from devcheck.rules.engine import observe
 from devcheck.rules.fixes.drivers import SOFTWARE_DRIVERS, portable_driver_fixes
 from devcheck.rules.fixes.shell import install
-from devcheck.rules.fixes.wheels import install_build, other_build_fixes
-from devcheck.rules.native.consumers import Use, uses
-from devcheck.rules.native.fixes import INSTALL_R_TORCH, gpu_build_fixes, r_command
+from devcheck.rules.fixes.wheels import install_build, suitable_build, wheels_for
+from devcheck.rules.native.consumers import planned_use, uses
+from devcheck.rules.native.fixes import INSTALL_R_TORCH, r_command, source_for
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Subject, device_subjects, holds, subject
 from devcheck.rules.stacks import drivers, import_failure, portable_kind, torch_flavour
@@ -166,12 +164,12 @@ def _install_fixes(report: Report, gpu: Gpu | None, runtime: Runtime) -> list[Fi
 def _torch_fixes(report: Report, gpu: Gpu, runtime: Runtime) -> list[Fix]:
     """How to get the build for this GPU of Python's torch, of libtorch or of R's torch."""
     if runtime == "torch":
-        return other_build_fixes(report, [gpu])
-    newest = Use(Libtorch("", "--libtorch"), "unknown")
+        return wheels_for(report, [gpu]).fixes([gpu])
+    newest = planned_use("unknown")
     if runtime == "rtorch":
-        newest = Use(Libtorch("", "R"), "r", consumer_table().r_torch[-1])
+        newest = planned_use("r", consumer_table().r_torch[-1])
     use = next((use for use in uses(report) if use.runtime == runtime), newest)
-    return gpu_build_fixes(report.facts, use, [gpu])
+    return source_for(report.facts, use).fixes([gpu])
 
 
 def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:

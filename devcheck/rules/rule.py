@@ -22,6 +22,8 @@ def device_subjects(devices: Iterable[Device]) -> list[Subject]:
 
 # What is lacking only until a GPU's driver has been installed, with the steps that follow that.
 NO_KERNEL_DRIVER: Subject = ("kernel", "driver")
+# What a cause explains when its libtorch was only read. It ranks as a cause and absorbs nothing.
+UNPROBED = subject("libtorch", name="unprobed")
 
 
 def holds(wider: Subject, narrower: Subject) -> bool:

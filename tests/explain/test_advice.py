@@ -4,6 +4,7 @@ import pytest
 
 from devcheck.explain.advice import fixes_for
 from devcheck.explain.families import all_families
+from devcheck.explain.origin import Origin
 from devcheck.model.errors import BadInputError
 from devcheck.model.facts import Facts
 from devcheck.model.native import Libtorch, NativeFacts
@@ -97,7 +98,9 @@ def test_code_is_in_the_authors_language(origin, code):
 
 @pytest.mark.parametrize("program", ["rust", "r", "cpp"])
 def test_only_python_programs_are_told_to_run_python(program):
-    fixes = [fix for family in all_families() for fix in fixes_for(family, {program})]
+    fixes = [
+        fix for family in all_families() for fix in fixes_for(family, Origin({program}, {}, None))
+    ]
     assert [command for fix in fixes for command in fix.commands if "python" in command] == []
 
 
@@ -105,8 +108,9 @@ def test_only_python_programs_are_told_to_run_python(program):
 @pytest.mark.parametrize("program", ["python", "rust", "r", "cpp"])
 def test_every_family_has_a_fix_for_everyone(program, system):
     clues = {program, system}
+    origin = Origin(clues, {}, None)
     applicable = (family for family in all_families() if clues.isdisjoint(family.unless))
-    assert [family.code for family in applicable if not fixes_for(family, clues)] == []
+    assert [family.code for family in applicable if not fixes_for(family, origin)] == []
 
 
 def test_wsl_is_never_told_to_install_a_linux_driver():

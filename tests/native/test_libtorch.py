@@ -81,7 +81,7 @@ def test_a_libtorch_without_the_c_interface_is_skipped_and_never_passes(old_pyth
 def test_the_flag_may_name_the_folder_around_it_or_inside_it(tmp_path, inside, monkeypatch):
     root = stand_in_libtorch(tmp_path / "libtorch", "2.5.1+cu124")
     found = read_libtorch(tmp_path / inside, "--libtorch")
-    assert (found.path, found.version, found.tag) == (str(root), "2.5.1", "cu124")
+    assert (found.path, found.version, found.build.tag) == (str(root), "2.5.1", "cu124")
     assert findings(libtorch=tmp_path / inside) == []
     monkeypatch.setenv("LIBTORCH", str(tmp_path / inside))
     misplaced = [] if inside == "libtorch" else [("libtorch-variable-misplaced", "warning")]
@@ -245,10 +245,11 @@ from devcheck.facts.native.collect import read_native
 from devcheck.model.report import Report
 from devcheck.rules.engine import diagnose
 from devcheck.rules.native import tables
+from devcheck.rules.tables import pypi_table
 import devcheck.scanner.libtorch
 read_native(None, None, None)
 diagnose(Report())
 print([name for name in sys.modules if name.startswith(("elftools", "devcheck.facts.native.l"))])
-print(tables.consumer_table.cache_info().currsize, tables.pypi_table.cache_info().currsize)
+print(tables.consumer_table.cache_info().currsize, pypi_table.cache_info().currsize)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n0 0\n"

@@ -2,7 +2,7 @@ import pytest
 
 from devcheck.model.machine import AMD, NVIDIA
 from devcheck.rules.architectures import serves
-from devcheck.rules.builds import Build, suitable_build
+from devcheck.rules.fixes.wheels import pip_arguments, suitable_build
 from tests.rules import machines as m
 
 
@@ -34,6 +34,10 @@ def on_python(report, version):
     return report
 
 
+def index(tag):
+    return ["--index-url", f"https://download.pytorch.org/whl/{tag}"]
+
+
 def mixed():
     report = m.nvidia(torch=None, count=2)
     report.facts.nvidia.nvml.gpus[1].capability = "6.1"
@@ -43,18 +47,21 @@ def mixed():
 @pytest.mark.parametrize(
     ("machine", "build"),
     [
-        (lambda: m.linux(None), Build("cpu")),
-        (lambda: m.mac(None), Build(None)),
-        (lambda: m.nvidia(torch=None), Build("cu130", "2.14")),
-        (lambda: m.nvidia(m.GTX_1080, None), Build("cu126", "2.14")),
-        (mixed, Build("cu126", "2.14")),
-        (lambda: m.nvidia(m.RTX_5090, None, "570.86", "12.8"), Build("cu128", "2.11")),
-        (lambda: on_python(m.nvidia(torch=None), "3.9.18"), Build("cu128", "2.8")),
-        (lambda: m.bare_instance(NVIDIA, m.T4, None, None), Build("cu130", "2.14")),
-        (lambda: m.cuda_fails(m.nvidia(m.T4, None, "550.54"), 803), Build("cu126", "2.14")),
-        (lambda: m.amd(torch=None), Build("rocm7.2", "2.14")),
-        (lambda: m.bare_instance(AMD, m.V520, None, None), Build("cpu")),
+        (lambda: m.linux(None), ["torch", *index("cpu")]),
+        (lambda: m.mac(None), ["torch"]),
+        (lambda: m.nvidia(torch=None), ["torch==2.14.*", *index("cu130")]),
+        (lambda: m.nvidia(m.GTX_1080, None), ["torch==2.14.*", *index("cu126")]),
+        (mixed, ["torch==2.14.*", *index("cu126")]),
+        (lambda: m.nvidia(m.RTX_5090, None, "570.86", "12.8"), ["torch==2.11.*", *index("cu128")]),
+        (lambda: on_python(m.nvidia(torch=None), "3.9.18"), ["torch==2.8.*", *index("cu128")]),
+        (lambda: m.bare_instance(NVIDIA, m.T4, None, None), ["torch==2.14.*", *index("cu130")]),
+        (
+            lambda: m.cuda_fails(m.nvidia(m.T4, None, "550.54"), 803),
+            ["torch==2.14.*", *index("cu126")],
+        ),
+        (lambda: m.amd(torch=None), ["torch==2.14.*", *index("rocm7.2")]),
+        (lambda: m.bare_instance(AMD, m.V520, None, None), ["torch", *index("cpu")]),
     ],
 )
 def test_the_build_suits_the_gpus_the_driver_and_the_python(machine, build):
-    assert suitable_build(machine().facts) == build
+    assert pip_arguments(suitable_build(machine().facts)) == build

@@ -422,14 +422,7 @@ families:
       cudasuccess # vs 0 invalid device function
     message: This build holds no code for this GPU's architecture. Reinstalling the same build or the driver will not help.
     fixes:
-      - summary: Install a build that covers the GPU. RTX 50 cards need cu128 or later; GTX 900, GTX 10 and V100 cards need cu126 or earlier. A scan names the build.
-        commands: [devcheck scan --quick]
-      - summary: For tch, set TORCH_CUDA_VERSION or LIBTORCH to that build, and build again from clean.
-        commands: [cargo clean && cargo build --release]
-        when: [rust]
-      - summary: For R torch, set CUDA to that version and install again.
-        code: torch::install_torch(reinstall = TRUE)
-        when: [r]
+      - other-build
       - summary: If the kernel is an extension's, rebuild that with TORCH_CUDA_ARCH_LIST set to the GPU's capability. Leave CUDA_FORCE_PTX_JIT unset.
     source: CUDA error 209; pytorch torch/cuda/__init__.py
   - code: log-cuda-out-of-memory

@@ -36,10 +36,11 @@ families:
     may_be: [wrong-device]
     message: This build holds no code for this AMD GPU's gfx target.
     fixes:
-      - summary: Install a build that lists the target. If an integrated GPU was picked, hide it with HIP_VISIBLE_DEVICES. A scan says which applies.
-        commands: [devcheck scan --quick]
+      - other-build
+      - summary: If an integrated GPU was picked, hide it with HIP_VISIBLE_DEVICES.
       - summary: gfx1031 to gfx1036 can run gfx1030's code, unofficially. No value makes the stock wheels work on gfx1010 to gfx1012 (RX 5000, V520).
         commands: [export HSA_OVERRIDE_GFX_VERSION=10.3.0]
+        unless: [gfx-target]
     source: https://github.com/ROCm/legacy-rocm-build/issues/1341
   - code: log-rocm-integrated-gpu
     cause: wrong-device
@@ -131,7 +132,7 @@ families:
       no rocm capable device is detected
       libamdhip64* cannot open shared
     message: This is a ROCm build, and the machine's GPU is NVIDIA's.
-    fixes: [{summary: Install a CUDA build. A scan names the one for this GPU and driver., commands: [devcheck scan --quick]}]
+    fixes: [{summary: Install a CUDA build. A scan names the one for this GPU and driver., commands: [devcheck scan --quick], build: true}]
     source: https://github.com/modal-labs/modal-examples/issues/681
   - code: log-rocm-gpu-fault
     cause: backend-bug

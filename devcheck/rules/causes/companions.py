@@ -6,22 +6,19 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion, Version
 
 from devcheck.model.finding import Fix
-from devcheck.model.native import parse_build
-from devcheck.model.packages import Package, PythonFacts, TorchBuild
+from devcheck.model.packages import Package, PythonFacts
 from devcheck.model.report import Report
 from devcheck.model.versions import major, numbers
+from devcheck.rules.companions import is_other_build, other_torch_needed, torch_needed_by_numpy
 from devcheck.rules.fixes.shell import command
 from devcheck.rules.fixes.wheels import COMPANIONS, pip_install, reinstall_fix
 from devcheck.rules.rule import Observation, rule, subject
 from devcheck.rules.stacks import describe, failure_text, import_failure, torch_build
-from devcheck.rules.tables import torch_table
 
 
 def _unmet(python: PythonFacts, package: Package) -> Iterator[tuple[Requirement, Package]]:
     """Its requirements on installed packages of another version. An absent one is not judged."""
-    release = ".".join(map(str, numbers(package.version)))
-    undeclared = torch_table().undeclared.get(package.name, {}).get(release, [])
-    for text in package.requires or undeclared:
+    for text in package.requires:
         try:
             wanted = Requirement(text)
             found = python.package(wanted.name)
@@ -35,20 +32,6 @@ def _satisfies(version: str, wanted: Requirement) -> bool:
     # conda's 2.0.0.post101 and a source build's 2.5.0a0+git are 2.0.0 and 2.5.0 to their users.
     spellings = (version, Version(version).base_version)
     return any(wanted.specifier.contains(each, prereleases=True) for each in spellings)
-
-
-def _other_build(companion: Package, torch: TorchBuild) -> bool:
-    """Whether it was compiled for other GPU libraries than this torch has."""
-    if companion.name == "torchvision" and companion.build == "cpu":
-        # It imports, and then has no nms or roi_align for GPU tensors.
-        return torch.flavour in ("cuda", "rocm")
-    flavour, toolkit = parse_build(companion.build or "") or (None, None)
-    if flavour not in ("cuda", "rocm"):
-        return False
-    last_strict = torch_table().compares_cuda_minor.get(companion.name)
-    strict = flavour == "cuda" and numbers(companion.version, 3) <= numbers(last_strict, 3)
-    parts = 2 if strict else 1
-    return (flavour, numbers(toolkit, parts)) != (torch.flavour, numbers(torch.toolkit, parts))
 
 
 @rule("torch-companion-mismatch", "package-mismatch")
@@ -68,8 +51,14 @@ def companion_mismatch(report: Report) -> Iterator[Observation]:
             for wanted, _ in _unmet(python, package)
             if wanted.name == "torch"
         ]
-        if _other_build(package, torch):
-            evidence.append(f"{package.name} {package.version} was built for {package.build}")
+        name, version, conda = package.name, package.version, package.installer == "conda"
+        needed = not package.requires and other_torch_needed(
+            name, version, torch.version, conda=conda
+        )
+        if needed:
+            evidence.append(f"{name} {version} is made for torch {needed}")
+        if is_other_build(name, version, package.build, torch):
+            evidence.append(f"{name} {version} was built for {package.build}")
         if not evidence:
             continue
         fix = Fix(f"Install the release of {package.name} that was made for this torch.")
@@ -125,10 +114,7 @@ def numpy_mismatch(report: Report) -> Iterator[Observation]:
     """
     facts, torch = report.facts, torch_build(report)
     numpy = facts.python.package("numpy") if facts.python else None
-    if torch is None or numpy is None or major(numpy.version) < 2:
-        return
-    first = torch_table().numpy_2.get(facts.system.os)
-    if (1,) < numbers(torch.version, 3) < numbers(first, 3):
+    if torch and numpy and (first := torch_needed_by_numpy(facts, numpy.version, torch.version)):
         yield Observation(
             "warning",
             f"torch {torch.version} cannot exchange arrays with NumPy {numpy.version}.",

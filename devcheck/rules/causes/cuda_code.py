@@ -1,15 +1,15 @@
 """torch lists an NVIDIA GPU, and has no kernel that runs on it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from devcheck.model.device import Device
 from devcheck.model.inventory import all_gpus
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
-from devcheck.rules.access import names
-from devcheck.rules.architectures import serves
+from devcheck.rules import fit
+from devcheck.rules.builds import has_code
 from devcheck.rules.fixes.shell import change_variables
-from devcheck.rules.fixes.wheels import torch_fixes
 from devcheck.rules.rule import Observation, device_subjects, rule
 from devcheck.rules.stacks import describe, failure_text, torch_build, torch_devices
 
@@ -32,9 +32,7 @@ def _without_code(report: Report) -> list[Device]:
 
 
 def _unserved(build: TorchBuild | None, device: Device) -> bool:
-    if build is None or not build.architectures or device.capability is None:
-        return False
-    return not serves(build.architectures, device.capability)
+    return build is not None and not has_code(build, device.capability)
 
 
 def _jit_variables(report: Report, device: Device) -> list[str]:
@@ -43,12 +41,6 @@ def _jit_variables(report: Report, device: Device) -> list[str]:
         return []
     variables = report.facts.variables
     return [name for name in _JIT_VARIABLES if variables.get(name, "0") != "0"]
-
-
-def _evidence(build: TorchBuild | None) -> list[str]:
-    if build is None:
-        return []
-    return [f"{describe(build)} has code for: {' '.join(build.architectures) or 'unknown'}"]
 
 
 @rule("cuda-arch-unsupported", "arch-unsupported")
@@ -65,16 +57,9 @@ def arch_unsupported(report: Report) -> Iterator[Observation]:
         return
     in_use = [gpu for gpu in all_gpus(report) if any(each.kind == "cuda" for each in gpu.devices)]
     gpus = [gpu for gpu in in_use if any(device in gpu.devices for device in devices)]
-    capabilities = ", ".join(sorted({device.capability or "unknown" for device in devices}))
-    yield Observation(
-        "error",
-        f"This torch has no code for {names(gpus)} (compute capability {capabilities}).",
-        _evidence(torch_build(report)),
-        torch_fixes(report.facts, in_use),
-        runtimes=["torch"],
-        devices=[device.id for device in devices],
-        explains=device_subjects(devices),
-    )
+    seen = fit.lacks_code(report, fit.python_torch(report, in_use), gpus, "compute capability ")
+    ids = [device.id for device in devices]
+    yield replace(seen, severity="error", devices=ids, explains=device_subjects(devices))
 
 
 @rule("cuda-jit-variable", "arch-unsupported")
@@ -87,12 +72,12 @@ def jit_variable(report: Report) -> Iterator[Observation]:
     devices = [device for device in _without_code(report) if _jit_variables(report, device)]
     if not devices:
         return
-    facts, wrong = report.facts, _jit_variables(report, devices[0])
+    facts, build, wrong = report.facts, torch_build(report), _jit_variables(report, devices[0])
     settings = " and ".join(f"{name}={facts.variables[name]}" for name in wrong)
     yield Observation(
         "error",
         f"With {settings}, the driver ignores the code that torch has for the {devices[0].name}.",
-        _evidence(torch_build(report)),
+        [describe(build), fit.compiled_for(build)] if build else [],
         [change_variables(facts, "Unset it.", dict.fromkeys(wrong))],
         runtimes=["torch"],
         devices=[device.id for device in devices],

@@ -7,12 +7,13 @@ from dataclasses import replace
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
-from devcheck.model.inventory import Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.versions import major
+from devcheck.rules import fit
 from devcheck.rules.access import (
     TORCHES,
+    UNSEEN_NVIDIA,
     asked_anywhere,
     blanking_variable,
     compute_gpus,
@@ -24,8 +25,7 @@ from devcheck.rules.access import (
     severity_for_torch,
     visibility,
 )
-from devcheck.rules.architectures import serves
-from devcheck.rules.builds import build_for
+from devcheck.rules.builds import runs_on_driver, suits
 from devcheck.rules.cuda_state import (
     NVML_MISMATCH,
     TOO_OLD_CODES,
@@ -36,7 +36,7 @@ from devcheck.rules.cuda_state import (
 )
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
 from devcheck.rules.fixes.shell import assignments, remove_entries, steps
-from devcheck.rules.fixes.wheels import torch_fixes
+from devcheck.rules.fixes.wheels import Wheels
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -51,7 +51,6 @@ from devcheck.rules.stacks import (
 )
 from devcheck.rules.tables import nvidia_table
 
-_UNSEEN = Gpu(NVIDIA, "NVIDIA GPU", torch_kind="cuda")
 _TOO_OLD = re.compile(r"too old|version is insufficient|unsupported toolchain|newer CUDA driver")
 
 
@@ -63,7 +62,7 @@ def blocked(report: Report, message: str, fixes: Sequence[Fix]) -> Observation:
         driver_evidence(report),
         fixes,
         runtimes=[*TORCHES, "opencl"],
-        explains=compute_routes(report, _UNSEEN),
+        explains=compute_routes(report, UNSEEN_NVIDIA),
     )
 
 
@@ -97,8 +96,8 @@ def driver_missing(report: Report) -> Iterator[Observation]:
     if torch_uses(report, "cuda") or error_code(report) == 0:
         return
     fixes = [nvidia_driver_fix(facts, gpus)]
-    if uses_python_torch(report) and not _build_suits(report, gpus):
-        fixes = steps(*fixes, torch_fixes(facts, gpus, new_driver=True)[0])
+    if uses_python_torch(report) and not suits(torch_build(report), gpus):
+        fixes = steps(*fixes, Wheels(facts).fixes(gpus, new_driver=True)[0])
     # nouveau has a Vulkan driver of its own.
     effect = "CUDA cannot" if any(gpu.reached_by() for gpu in gpus) else "nothing can"
     yield Observation(
@@ -108,15 +107,6 @@ def driver_missing(report: Report) -> Iterator[Observation]:
         fixes,
         explains=[*every_route(report, gpus[0]), NO_KERNEL_DRIVER],
     )
-
-
-def _build_suits(report: Report, gpus: list[Gpu]) -> bool:
-    """Whether the installed torch would drive these GPUs under a new enough driver."""
-    build = torch_build(report)
-    if build is None or build.flavour != "cuda":
-        return False
-    known = [gpu.capability for gpu in gpus if gpu.capability and build.architectures]
-    return all(serves(build.architectures, capability) for capability in known)
 
 
 @rule("nvidia-driver-too-old", "driver-too-old")
@@ -136,32 +126,21 @@ def driver_too_old(report: Report) -> Iterator[Observation]:
         return
     failures = (failure_text(device.failure) for device in torch_devices(report, "cuda"))
     said = _TOO_OLD.search(" ".join([*torch_complaints(report, "cuda"), *failures]))
-    if not (said or code or 0 < major(libcuda.version) < major(build.toolkit)):
+    behind = not runs_on_driver(report.facts, build)
+    if not (said or code or behind):
         return
-    gpus = compute_gpus(report, NVIDIA) or [_UNSEEN]
+    gpus = compute_gpus(report, NVIDIA) or [UNSEEN_NVIDIA]
     floor = nvidia_table().driver_floors.get(major(build.toolkit))
-    behind = floor and major(libcuda.version) < major(build.toolkit)
-    needs = f"driver {floor} or later" if behind else "a newer driver"
+    needs = f"driver {floor} or later" if floor and behind else "a newer driver"
     yield Observation(
         _severity(report),
         f"The NVIDIA driver is too old for this torch: it serves CUDA {libcuda.version or '?'}, "
         f"and torch was built with CUDA {build.toolkit}, which needs {needs}.",
         [describe(build), *driver_evidence(report)],
-        _catch_up(report, gpus, same_major=not behind),
+        fit.old_driver_fixes(report, fit.python_torch(report, gpus)),
         runtimes=["torch"],
         explains=[subject("torch", "cuda")],
     )
-
-
-def _catch_up(report: Report, gpus: list[Gpu], same_major: bool) -> list[Fix]:
-    facts = report.facts
-    update = nvidia_driver_fix(facts, gpus)
-    if build_for(facts, gpus) and not (same_major and _build_suits(report, gpus)):
-        # A new driver is no help where this torch has no code for the GPU.
-        return [*torch_fixes(facts, gpus), *([update] if _build_suits(report, gpus) else [])]
-    if _build_suits(report, gpus):
-        return [update]
-    return steps(update, torch_fixes(facts, gpus, new_driver=True)[0])
 
 
 @rule("nvidia-driver-mismatch", "driver-mismatch")

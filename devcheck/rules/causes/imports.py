@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from devcheck.model.finding import Fix, Severity
 from devcheck.model.packages import Shadow
 from devcheck.model.report import Report
-from devcheck.rules.builds import Build
 from devcheck.rules.fixes.shell import change_variables, without_entries
-from devcheck.rules.fixes.wheels import install_build, reinstall_fix
+from devcheck.rules.fixes.wheels import install_torch, reinstall_fix
 from devcheck.rules.rule import Observation, rule, subject
 from devcheck.rules.stacks import describe, drivers, failure_text, import_failure, torch_build
 
@@ -115,9 +114,7 @@ def glibc_too_old(report: Report) -> Iterator[Observation]:
         f"torch needs glibc {needed[1]}; this system has {facts.system.glibc or 'an older one'}.",
         fixes=[
             Fix("Run it in a container of a newer distribution."),
-            Fix(
-                "Or install torch 2.5, for glibc 2.17.", [install_build(facts, Build(None, "2.5"))]
-            ),
+            Fix("Or install torch 2.5, for glibc 2.17.", [install_torch(facts, "torch==2.5.*")]),
         ],
         runtimes=["torch"],
         explains=[subject("torch")],

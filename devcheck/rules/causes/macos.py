@@ -8,8 +8,7 @@ from devcheck.model.finding import Fix
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
 from devcheck.rules.access import offered_gpus, severity_for_torch
-from devcheck.rules.builds import Build
-from devcheck.rules.fixes.wheels import install_build
+from devcheck.rules.fixes.wheels import install_torch
 from devcheck.rules.rule import Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -58,7 +57,7 @@ def macos_too_old(report: Report) -> Iterator[Observation]:
     older = [
         Fix(
             f"Or install torch {floor.last}, whose MPS runs on macOS {floor.macos}.",
-            [install_build(facts, Build(None, floor.last))],
+            [install_torch(facts, f"torch=={floor.last}.*")],
         )
         for floor in floors
         if numbers(floor.macos) <= release

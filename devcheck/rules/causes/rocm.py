@@ -2,18 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
-from devcheck.rules import access
+from devcheck.rules import access, fit
 from devcheck.rules.access import hardware_evidence, names
-from devcheck.rules.builds import override_for
+from devcheck.rules.builds import OVERRIDE, has_code, overrides_in_force
 from devcheck.rules.fixes.drivers import amd_driver_fix
 from devcheck.rules.fixes.shell import change_variables, steps
-from devcheck.rules.fixes.wheels import override_fix, torch_fixes
+from devcheck.rules.fixes.wheels import Wheels
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -24,8 +25,6 @@ from devcheck.rules.stacks import (
     torch_flavour,
     uses_python_torch,
 )
-
-_OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 
 
 @rule("amd-driver-missing", "driver-missing")
@@ -64,11 +63,11 @@ def driver_missing(report: Report) -> Iterator[Observation]:
 
 
 def _driver_then_torch(report: Report, gpus: list[Gpu]) -> list[Fix]:
-    driver = amd_driver_fix(report.facts)
-    has_code = all(_is_built(report, gpu.capability) is not False for gpu in gpus)
-    if not uses_python_torch(report) or (torch_flavour(report) == "rocm" and has_code):
+    driver, build = amd_driver_fix(report.facts), torch_build(report)
+    rocm = build if build and build.flavour == "rocm" else None
+    if not uses_python_torch(report) or (rocm and all(has_code(rocm, g.capability) for g in gpus)):
         return [driver]
-    return steps(driver, torch_fixes(report.facts, gpus)[0])
+    return steps(driver, Wheels(report.facts).fixes(gpus)[0])
 
 
 def _lacks_driver(driver: str | None) -> bool:
@@ -104,49 +103,22 @@ def _in_trouble(report: Report) -> list[Gpu]:
 
 
 def _override_target(report: Report) -> str | None:
-    parts = re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d\d?)", report.facts.variables.get(_OVERRIDE, ""))
+    parts = re.fullmatch(r"(\d\d?)\.(\d\d?)\.(\d\d?)", report.facts.variables.get(OVERRIDE, ""))
     return f"gfx{int(parts[1])}{int(parts[2]):x}{int(parts[3]):x}" if parts else None
 
 
-def _is_built(report: Report, target: str | None) -> bool | None:
-    build = torch_build(report)
-    return target in build.architectures if build and build.architectures and target else None
-
-
-def _rightly_overridden(report: Report, gpu: Gpu) -> bool:
-    override = override_for([gpu])
-    return override is not None and override.safe and override.serves == _override_target(report)
-
-
-def _on_rocm(report: Report, gpus: list[Gpu], message: str, fixes: list[Fix]) -> Observation:
-    build, override = torch_build(report), report.facts.variables.get(_OVERRIDE)
+def _on_rocm(report: Report, gpus: list[Gpu], seen: Observation) -> Observation:
+    """torch was seen to fail on these."""
+    override = report.facts.variables.get(OVERRIDE)
     ids = [device.id for gpu in gpus for device in gpu.devices if device.kind == "rocm"]
     whole = subject("torch", None if import_failure(report, "torch") else "rocm")
-    return Observation(
-        "error",
-        message,
-        [
-            *(
-                [f"{describe(build)} has code for: {' '.join(build.architectures)}"]
-                if build
-                else []
-            ),
-            *([] if override is None else [f"{_OVERRIDE}={override}"]),
-            *hardware_evidence(report.facts, gpus),
-        ],
-        fixes,
-        runtimes=["torch"],
+    return replace(
+        seen,
+        severity="error",
+        evidence=[*seen.evidence, *([] if override is None else [f"{OVERRIDE}={override}"])],
         devices=ids,
         explains=[subject("torch", "rocm", each) for each in ids] or [whole],
     )
-
-
-def _unbuilt(report: Report) -> list[Gpu]:
-    return [
-        gpu
-        for gpu in _in_trouble(report)
-        if _is_built(report, gpu.capability) is False and not _rightly_overridden(report, gpu)
-    ]
 
 
 def _beside_a_better_one(report: Report, gpu: Gpu) -> bool:
@@ -162,16 +134,11 @@ def arch_unsupported(report: Report) -> Iterator[Observation]:
     gfx1012, among them the Radeon Pro V520 of AWS G4ad, have no such substitute, and no
     pytorch.org wheel serves them.
     """
-    gpus = [gpu for gpu in _unbuilt(report) if not _beside_a_better_one(report, gpu)]
-    if not gpus:
-        return
-    override = override_for(gpus)
-    if override and override.safe:
-        fixes = [override_fix(report.facts, override)]
-    else:
-        fixes = torch_fixes(report.facts, gpus)
-    targets = ", ".join(sorted({gpu.capability or "" for gpu in gpus}))
-    yield _on_rocm(report, gpus, f"This torch has no code for {names(gpus)} ({targets}).", fixes)
+    build = torch_build(report)
+    safe = [row for row in overrides_in_force(report.facts) if row.safe]
+    failing = (gpu for gpu in _in_trouble(report) if not _beside_a_better_one(report, gpu))
+    if gpus := [gpu for gpu in failing if build and not has_code(build, gpu.capability, safe)]:
+        yield _on_rocm(report, gpus, fit.lacks_code(report, fit.python_torch(report, gpus), gpus))
 
 
 @rule("rocm-override-wrong", "arch-unsupported")
@@ -181,17 +148,19 @@ def override_wrong(report: Report) -> Iterator[Observation]:
     The variable is often copied from advice for another card. An empty value can break the
     detection of GPUs too.
     """
-    if _OVERRIDE not in report.facts.variables:
+    build = torch_build(report)
+    if build is None or OVERRIDE not in report.facts.variables:
         return
     gpus = [
         gpu
         for gpu in _in_trouble(report)
-        if _is_built(report, gpu.capability) and gpu.capability != _override_target(report)
+        if gpu.capability in build.architectures and gpu.capability != _override_target(report)
     ]
     if gpus:
-        message = f"{_OVERRIDE} hides the real target of {names(gpus)}, {gpus[0].capability}."
-        fix = change_variables(report.facts, "Unset it.", {_OVERRIDE: None})
-        yield _on_rocm(report, gpus, message, [fix])
+        message = f"{OVERRIDE} hides the real target of {names(gpus)}, {gpus[0].capability}."
+        fix = change_variables(report.facts, "Unset it.", {OVERRIDE: None})
+        evidence = [describe(build), fit.compiled_for(build)]
+        yield _on_rocm(report, gpus, Observation("error", message, evidence, [fix], ["torch"]))
 
 
 @rule("rocm-integrated-gpu-listed", "wrong-device")

@@ -7,12 +7,11 @@ from devcheck.model.inventory import Gpu
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.model.selector import parse_selector
-from devcheck.rules import access
-from devcheck.rules.access import hardware_evidence, names
-from devcheck.rules.builds import suitable_build
+from devcheck.rules import access, fit
+from devcheck.rules.access import names
 from devcheck.rules.causes.macos import under_rosetta
 from devcheck.rules.fixes.drivers import xpu_driver_fix
-from devcheck.rules.fixes.wheels import install_build, other_build_fixes, torch_fixes
+from devcheck.rules.fixes.wheels import Wheels, install_build, suitable_build
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -24,8 +23,6 @@ from devcheck.rules.stacks import (
     torch_devices,
 )
 
-_MADE_FOR = {"cuda": "NVIDIA (CUDA)", "rocm": "AMD (ROCm)", "xpu": "Intel (XPU)", "mps": "Apple"}
-
 
 def _groups(report: Report) -> Iterator[tuple[TorchBuild, list[Gpu]]]:
     """Each vendor's GPUs that torch was asked for, and of which it lists none."""
@@ -36,17 +33,6 @@ def _groups(report: Report) -> Iterator[tuple[TorchBuild, list[Gpu]]]:
             yield build, gpus
 
 
-def _wrong_build(report: Report, build: TorchBuild, gpus: list[Gpu], what: str) -> Observation:
-    return Observation(
-        access.severity_for_torch(report, gpus),
-        f"This torch is {what}, so it cannot use {names(gpus)}.",
-        [describe(build), *hardware_evidence(report.facts, gpus)],
-        other_build_fixes(report, gpus),
-        runtimes=["torch"],
-        explains=[access.route(report, gpus[0], "torch")],
-    )
-
-
 @rule("torch-cpu-only", "cpu-only-build")
 def cpu_only(report: Report) -> Iterator[Observation]:
     """There is a GPU, and torch was built without code for any.
@@ -55,9 +41,9 @@ def cpu_only(report: Report) -> Iterator[Observation]:
     as aten::empty_strided. No driver or toolkit changes that: torch itself must be replaced, by
     the build that suits both the GPU and its driver.
     """
-    for build, gpus in _groups(report):
-        if build.flavour == "cpu" and not under_rosetta(report.facts):
-            yield _wrong_build(report, build, gpus, "a CPU-only build")
+    for _, gpus in _groups(report):
+        if not under_rosetta(report.facts):
+            yield from fit.cpu_only(report, fit.python_torch(report, gpus))
     torch, asked = torch_build(report), _gpu_selectors(report)
     if torch and torch.flavour == "cpu" and asked and not access.compute_gpus(report):
         yield Observation(
@@ -71,7 +57,9 @@ def cpu_only(report: Report) -> Iterator[Observation]:
 
 
 def _gpu_selectors(report: Report) -> list[str]:
-    return [text for text in report.scope.devices if parse_selector(text).kind in _MADE_FOR]
+    return [
+        text for text in report.scope.devices if parse_selector(text).kind in access.TORCH_KINDS
+    ]
 
 
 @rule("torch-wrong-vendor", "wrong-vendor-build")
@@ -81,9 +69,8 @@ def wrong_vendor(report: Report) -> Iterator[Observation]:
     A plain `pip install torch` on Linux gives the CUDA build, which on an AMD or Intel machine
     asks for an NVIDIA driver. Installing one does not help. One build serves one vendor.
     """
-    for build, gpus in _groups(report):
-        if build.flavour not in ("cpu", gpus[0].torch_kind):
-            yield _wrong_build(report, build, gpus, f"built for {_MADE_FOR[build.flavour]} GPUs")
+    for _, gpus in _groups(report):
+        yield from fit.wrong_vendor(report, fit.python_torch(report, gpus))
 
 
 @rule("torch-finds-no-gpu", "device-not-accessible")
@@ -124,7 +111,7 @@ def torch_missing(report: Report) -> Iterator[Observation]:
     chosen = facts.interpreter
     looked_at = [*chosen.passed_over, chosen.path] if chosen else []
     asked_for = chosen is not None and chosen.origin == "--python"
-    fixes = [fix for group in access.by_vendor(gpus) for fix in torch_fixes(facts, group)]
+    fixes = [fix for group in access.by_vendor(gpus) for fix in Wheels(facts).fixes(group)]
     elsewhere = Fix("Or name a Python that has it.", ["devcheck scan --python PATH"])
     yield Observation(
         access.severity_for_torch(report, gpus) if gpus else "warning" if asked_for else "info",

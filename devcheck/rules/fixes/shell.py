@@ -36,7 +36,7 @@ def change_variables(facts: Facts, summary: str, variables: dict[str, str | None
 
 def steps(*fixes: Fix) -> list[Fix]:
     """Fixes of which all are needed, in this order."""
-    return [Fix(f"Step {n}. {fix.summary}", fix.commands) for n, fix in enumerate(fixes, start=1)]
+    return [Fix(f"Step {n}. {f.summary}", f.commands, f.code) for n, f in enumerate(fixes, 1)]
 
 
 def without_entries(facts: Facts, variable: str, unwanted: set[str]) -> str | None:

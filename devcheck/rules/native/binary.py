@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from devcheck.model.finding import Fix
 from devcheck.model.native import GPU_LIBRARIES, Binary, Libtorch, LinkedLibrary, library_stem
 from devcheck.model.report import Report
-from devcheck.rules.access import compute_gpus
+from devcheck.rules.access import compute_gpus, severity_for_libtorch
 from devcheck.rules.native.consumers import Use, uses
-from devcheck.rules.native.fit import UNPROBED, severity_for
 from devcheck.rules.native.fixes import prepend_library_path
 from devcheck.rules.native.libtorch import SYMPTOM
 from devcheck.rules.native.missing import (
@@ -18,7 +17,7 @@ from devcheck.rules.native.missing import (
     newer_system_fix,
     only_the_driver,
 )
-from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule
+from devcheck.rules.rule import NO_KERNEL_DRIVER, UNPROBED, Observation, rule
 
 _TORCH_STEMS = ("torch", "torch_cpu", "c10", "c10_cuda", "c10_hip", *GPU_LIBRARIES.values())
 _BUILD_SCRIPT = """\
@@ -52,7 +51,7 @@ def gpu_library_dropped(report: Report) -> Iterator[Observation]:
     gpus = [gpu for gpu in compute_gpus(report) if gpu.torch_kind == libtorch.flavour]
     loaded = [each.name for each in binary.libraries if library_stem(each.name) in _TORCH_STEMS]
     yield Observation(
-        "warning" if binary.is_library else severity_for(report, gpus),
+        "warning" if binary.is_library else severity_for_libtorch(report, gpus),
         f"{_name(binary)} never loads {libtorch.gpu_library}, so it has no GPU kernels: the linker "
         "dropped that library.",
         evidence=[
@@ -89,7 +88,7 @@ def library_missing(report: Report) -> Iterator[Observation]:
         )
         return
     driver = only_the_driver(missing)
-    severity = severity_for(report, compute_gpus(report)) if driver else "error"
+    severity = severity_for_libtorch(report, compute_gpus(report)) if driver else "error"
     fails = "would not load by itself" if binary.is_library else "would not start"
     yield Observation(
         "warning" if binary.is_library else severity,

@@ -9,6 +9,9 @@ from devcheck.model.report import Report
 from devcheck.rules.builds import known_release
 from devcheck.rules.native.tables import Wants, consumer_table, key_for, row_for
 
+# `unknown` is a libtorch that was named alone: it may serve C++ or tch.
+Consumer = Literal["tch", "r", "c++", "unknown"]
+
 
 @dataclass(frozen=True)
 class Tch:
@@ -27,8 +30,7 @@ class Tch:
 @dataclass(frozen=True)
 class Use:
     libtorch: Libtorch
-    # `unknown` is a libtorch that was named alone: it may serve C++ or tch.
-    consumer: Literal["tch", "r", "c++", "unknown"]
+    consumer: Consumer
     wants: Wants | None = None
     # The program of --binary loads it.
     linked: bool = False
@@ -65,6 +67,11 @@ def uses(report: Report) -> list[Use]:
     if (package := native.r_torch) and package.libtorch:
         found.append(Use(package.libtorch, "r", row_for(package.version, consumer_table().r_torch)))
     return found
+
+
+def planned_use(consumer: Consumer, wants: Wants | None = None, version: str | None = None) -> Use:
+    """That of a libtorch which is not here yet."""
+    return Use(Libtorch("", "--project", version=version), consumer, wants)
 
 
 def same_libtorch(one: Libtorch, other: Libtorch) -> bool:

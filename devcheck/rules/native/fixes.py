@@ -2,24 +2,19 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu
 from devcheck.model.native import Libtorch
+from devcheck.model.packages import TorchBuild, cuda_tag
 from devcheck.model.versions import numbers
 from devcheck.rules.access import names
-from devcheck.rules.builds import (
-    Build,
-    build_of_release,
-    cuda_tag,
-    cuda_toolkit,
-    is_arm,
-    known_release,
-)
-from devcheck.rules.fixes.drivers import nvidia_driver_fix
+from devcheck.rules.builds import best_build, is_arm, known_release, published, runs_on_driver
 from devcheck.rules.fixes.shell import assignments, command
-from devcheck.rules.fixes.wheels import safe_override
+from devcheck.rules.fixes.source import OTHER_STACKS, Source
+from devcheck.rules.fixes.wheels import INDEX
 from devcheck.rules.native.consumers import Use, build_variables
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.tables import torch_table
@@ -32,29 +27,111 @@ INSTALL_R_TORCH = "install.packages('torch', repos = 'https://cloud.r-project.or
 _DOWNLOADS = "https://download.pytorch.org/libtorch"
 # Up to here the plain name of a Linux download is that of the old C++ ABI.
 _LAST_WITH_ABI_IN_NAME = (2, 7)
-_OTHER_STACKS = "`devcheck devices` shows which other stacks reach it"
 
 
-def gpu_build_fixes(facts: Facts, use: Use, gpus: Sequence[Gpu]) -> list[Fix]:
-    """For these GPUs of one vendor. With none, for the NVIDIA machine where it is meant to run."""
-    kind = gpus[0].torch_kind if gpus else "cuda"
-    version = wanted_version(use)
-    if kind == "cuda":
-        return _cuda_fixes(facts, use, list(gpus))
-    if use.consumer == "r":
-        return [_r_fix_without_cuda(facts, list(gpus))]
-    if kind == "mps":
-        return [download_fix(facts, use, "cpu", "libtorch for Apple's processors, which has MPS")]
-    if (rocm := build_of_release(facts, version, gpus)) and rocm.tag:
-        fix = download_fix(facts, use, rocm.tag)
-        return [Fix(fix.summary, [*fix.commands, *safe_override(facts, list(gpus))])]
-    burn = ", such as wgpu, on which Burn can run" if use.consumer == "tch" else ""
-    return [
-        Fix(
-            f"There is no good fix: devcheck knows no build of libtorch {version} for "
-            f"{names(list(gpus))}. {_OTHER_STACKS}{burn}."
+def source_for(facts: Facts, use: Use) -> Source:
+    return _RInstaller(facts, use) if use.consumer == "r" else _Downloads(facts, use)
+
+
+@dataclass
+class _Downloads(Source):
+    """pytorch.org's archives, fetched by hand or by tch."""
+
+    use: Use
+
+    def builds(self) -> list[TorchBuild]:
+        version = wanted_version(self.use)
+        return [*published(self.facts, version), TorchBuild(version, "mps")]
+
+    def fixes(self, gpus: list[Gpu], *, new_driver: bool = False) -> list[Fix]:
+        use, named = self.use, self.facts.native.libtorch
+        fetched = (
+            named
+            and named.gpu_library
+            and named.flavour == (gpus[0].torch_kind if gpus else "cuda")
         )
-    ]
+        # The user has fetched the right build, and the binary still loads the old one.
+        if named and fetched and use.linked and not use.libtorch.gpu_library:
+            return [_switch_fix(self.facts, use, named)]
+        return super().fixes(gpus, new_driver=new_driver)
+
+    def install(self, build: TorchBuild, gpus: list[Gpu]) -> list[Fix]:
+        facts, use = self.facts, self.use
+        if build.flavour == "mps":
+            return [
+                download_fix(facts, use, "cpu", "libtorch for Apple's processors, which has MPS")
+            ]
+        by_hand = download_fix(facts, use, build.tag)
+        known = use.wants.cuda if use.wants else None
+        offered = _offered(facts, build.version, known or _likely_downloads(build.version))
+        own = best_build(facts, offered, gpus, new_driver=not runs_on_driver(facts, build))
+        if own is None or use.consumer == "c++":
+            return [by_hand]
+        if known:
+            return [tch_download_fix(facts, own.toolkit), by_hand]
+        condition = (
+            "Or, if its tch offers it," if use.consumer == "tch" else "Or, in a Rust project,"
+        )
+        return [by_hand, tch_download_fix(facts, own.toolkit, f"{condition} let")]
+
+    def without_a_build(self, gpus: list[Gpu]) -> list[Fix]:
+        facts, version = self.facts, wanted_version(self.use)
+        fit = [
+            each.version
+            for each in torch_table().releases
+            if best_build(facts, published(facts, each.version), gpus, new_driver=True)
+        ]
+        if not fit:
+            return super().without_a_build(gpus)
+        if known_release(version) is None:
+            return [
+                Fix(
+                    f"Use a build of libtorch {version} that suits {names(gpus)}, from "
+                    f"{_DOWNLOADS}/, as LIBTORCH. devcheck has no list of that release's builds."
+                )
+            ]
+        partner = ", with the tch that is made for it" if self.use.consumer == "tch" else ""
+        advice = f"Move to libtorch {' to '.join(dict.fromkeys([fit[-1], fit[0]]))}{partner}"
+        return [Fix(f"devcheck knows no build of libtorch {version} for {names(gpus)}. {advice}.")]
+
+
+@dataclass
+class _RInstaller(Source):
+    use: Use
+
+    def builds(self) -> list[TorchBuild]:
+        version, cuda = wanted_version(self.use), self.use.wants.cuda if self.use.wants else None
+        return [*_offered(self.facts, version, cuda), TorchBuild("", "mps")]
+
+    def install(self, build: TorchBuild, gpus: list[Gpu]) -> list[Fix]:
+        if build.flavour == "mps":
+            return [Fix("Install R for Apple's processors (arm64), and torch in it: it has MPS.")]
+        return [r_install_fix(self.facts, build.toolkit)]
+
+    def without_a_build(self, gpus: list[Gpu]) -> list[Fix]:
+        facts = self.facts
+        for row in reversed(consumer_table().r_torch):
+            if build := best_build(facts, _offered(facts, row.libtorch[0], row.cuda), gpus):
+                install = r_install_fix(facts, build.toolkit)
+                move = f"Move to R torch {row.releases[-1]}, which has a build for {names(gpus)}."
+                commands = [r_command(facts, INSTALL_R_TORCH), *install.commands]
+                return [Fix(f"{move} {install.summary}", commands)]
+        if gpus[0].torch_kind == "cuda":
+            return [Fix(f"There is no good fix: devcheck knows no R torch for {names(gpus)}.")]
+        lacking = "ROCm" if gpus[0].torch_kind == "rocm" else f"{gpus[0].vendor} GPU"
+        summary = (
+            f"There is no good fix: R's torch has no {lacking} build, nor one for OpenCL or "
+            f"Vulkan, so it runs on the CPU here and not on {names(gpus)}. {OTHER_STACKS}; from R, "
+            "the reticulate package calls Python's torch, and the OpenCL package runs OpenCL "
+            "kernels."
+        )
+        return [Fix(summary)]
+
+
+def _offered(facts: Facts, version: str, toolkits: list[str] | None) -> list[TorchBuild]:
+    """The CUDA builds of a release that tch or R can download by itself."""
+    builds = published(facts, version)
+    return [each for each in builds if each.flavour == "cuda" and each.toolkit in (toolkits or ())]
 
 
 def wanted_version(use: Use) -> str:
@@ -71,9 +148,9 @@ def download_fix(facts: Facts, use: Use, tag: str, what: str | None = None) -> F
     url = _download_url(facts, version, tag, old_abi=_needs_old_abi(facts, use))
     if url is None:
         return Fix(
-            f"{summary}. There is no such download for this processor, but the torch/ folder of "
+            f"{summary}. There is no such download, but the torch/ folder of "
             "the wheel serves as LIBTORCH.",
-            [command(facts, "pip", "install", f"torch=={version}", *Build(tag).index_arguments)],
+            [command(facts, "pip", "install", f"torch=={version}", "--index-url", INDEX + tag)],
         )
     name = f"libtorch-{version}-{tag}"
     overruling = {"LIBTORCH_LIB", "LIBTORCH_USE_PYTORCH"} & set(facts.native.variables)
@@ -86,11 +163,11 @@ def download_fix(facts: Facts, use: Use, tag: str, what: str | None = None) -> F
     return Fix(f"{summary}{cmake}.", commands)
 
 
-def switch_fix(facts: Facts, use: Use, libtorch: Libtorch) -> Fix:
+def _switch_fix(facts: Facts, use: Use, libtorch: Libtorch) -> Fix:
     """Move a binary to a libtorch that is here already."""
     return Fix(
-        f"Build it again against the {libtorch.tag} build in {libtorch.path}, and put that first "
-        "on the loader's path.",
+        f"Build it again against the {libtorch.build.tag} build in {libtorch.path}, and put "
+        "that first on the loader's path.",
         [
             *assignments(facts, {"LIBTORCH": libtorch.path}),
             prepend_library_path([libtorch.library_folder or libtorch.path]),
@@ -138,81 +215,10 @@ def prepend_library_path(folders: Sequence[str]) -> str:
     return f'export LD_LIBRARY_PATH={joined}"${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
 
 
-def _cuda_fixes(facts: Facts, use: Use, gpus: list[Gpu], *, new_driver: bool = False) -> list[Fix]:
-    version = wanted_version(use)
-    downloadable = use.wants.cuda if use.wants else None
-    own = cuda_toolkit(facts, version, gpus, downloadable or [], new_driver=new_driver)
-    toolkit = (
-        own if use.consumer == "r" else cuda_toolkit(facts, version, gpus, new_driver=new_driver)
-    )
-    if toolkit is None:
-        then = [] if new_driver else _cuda_fixes(facts, use, gpus, new_driver=True)
-        if then and cuda_toolkit(facts, version, gpus, new_driver=True):
-            return [nvidia_driver_fix(facts, gpus), *then]
-        return [_other_release_fix(facts, use, gpus)]
-    if use.consumer == "r":
-        return [r_install_fix(facts, toolkit)]
-    by_hand = download_fix(facts, use, cuda_tag(toolkit))
-    if own:
-        return [tch_download_fix(facts, own), by_hand]
-    likely = _likely_download(facts, version, gpus) if downloadable is None else None
-    if likely is None or use.consumer == "c++":
-        return [by_hand]
-    condition = "Or, if its tch offers it," if use.consumer == "tch" else "Or, in a Rust project,"
-    return [by_hand, tch_download_fix(facts, likely, f"{condition} let")]
-
-
-def _likely_download(facts: Facts, version: str, gpus: list[Gpu]) -> str | None:
+def _likely_downloads(version: str) -> list[str]:
     """Each tch has kept the CUDA builds of the one before it, where they were still made."""
     rows = [row for row in consumer_table().tch if numbers(row.libtorch[0]) <= numbers(version)]
-    offered = next((row.cuda for row in reversed(rows) if row.cuda), [])
-    return cuda_toolkit(facts, version, gpus, offered)
-
-
-def _other_release_fix(facts: Facts, use: Use, gpus: list[Gpu]) -> Fix:
-    version = wanted_version(use)
-    target = names(gpus) or "the machine where it will run"
-    if use.consumer == "r":
-        return _other_r_release_fix(facts, gpus)
-    if known_release(version) is None:
-        return Fix(
-            f"Use a CUDA build of libtorch {version} that suits {target}, from {_DOWNLOADS}/, as "
-            "LIBTORCH or through TORCH_CUDA_VERSION. devcheck has no list of that release's builds."
-        )
-    fit = [
-        each.version
-        for each in torch_table().releases
-        if cuda_toolkit(facts, each.version, gpus, new_driver=True)
-    ]
-    partner = ", with the tch that is made for it" if use.consumer == "tch" else ""
-    span = " to ".join(dict.fromkeys([*fit[-1:], *fit[:1]]))
-    advice = f"Move to libtorch {span}{partner}" if fit else "Build it from source"
-    return Fix(f"devcheck knows no build of libtorch {version} for {target}. {advice}.")
-
-
-def _other_r_release_fix(facts: Facts, gpus: list[Gpu]) -> Fix:
-    for row in reversed(consumer_table().r_torch):
-        if toolkit := cuda_toolkit(facts, row.libtorch[0], gpus, row.cuda):
-            install = r_install_fix(facts, toolkit)
-            return Fix(
-                f"Move to R torch {row.releases[-1]}, which has a build for {names(gpus)}. "
-                + install.summary,
-                [r_command(facts, INSTALL_R_TORCH), *install.commands],
-            )
-    return Fix(
-        f"There is no good fix: no R torch that devcheck knows has a build for {names(gpus)}."
-    )
-
-
-def _r_fix_without_cuda(facts: Facts, gpus: list[Gpu]) -> Fix:
-    if gpus[0].torch_kind == "mps":
-        return Fix("Install R for Apple's processors (arm64), and torch in it: that build has MPS.")
-    lacking = "ROCm" if gpus[0].torch_kind == "rocm" else f"{gpus[0].vendor} GPU"
-    return Fix(
-        f"There is no good fix: R's torch has no {lacking} build, nor one for OpenCL or Vulkan, so "
-        f"it runs on the CPU here and not on {names(gpus)}. {_OTHER_STACKS}; from R, the "
-        "reticulate package calls Python's torch, and the OpenCL package runs OpenCL kernels."
-    )
+    return next((row.cuda for row in reversed(rows) if row.cuda), [])
 
 
 def _needs_old_abi(facts: Facts, use: Use) -> bool:
@@ -224,7 +230,7 @@ def _download_url(facts: Facts, version: str, tag: str, *, old_abi: bool) -> str
     system = facts.system
     if system.os == "macos":
         return f"{_DOWNLOADS}/cpu/libtorch-macos-arm64-{version}.zip"
-    if is_arm(facts):
+    if is_arm(facts) or tag == "xpu":
         return None
     named_abi = numbers(version) <= _LAST_WITH_ABI_IN_NAME and not old_abi
     variant = "win-" if system.os == "windows" else "cxx11-abi-" if named_abi else ""

@@ -1,6 +1,5 @@
 """A libtorch, whoever uses it, against this machine."""
 
-import functools
 import re
 from collections.abc import Iterator
 
@@ -9,17 +8,15 @@ from devcheck.model.finding import Fix, Severity
 from devcheck.model.inventory import Gpu
 from devcheck.model.native import FOREIGN, GPU_LIBRARIES, library_stem
 from devcheck.model.report import Report
-from devcheck.rules.access import compute_gpus, names
-from devcheck.rules.builds import cuda_builds, override_for
+from devcheck.rules import fit
+from devcheck.rules.access import compute_gpus, names, severity_for_libtorch
+from devcheck.rules.builds import as_published
 from devcheck.rules.fixes.shell import assignments, change_variables
-from devcheck.rules.fixes.wheels import override_fix
-from devcheck.rules.native import fit
 from devcheck.rules.native.consumers import Use, build_variables, uses
 from devcheck.rules.native.fixes import (
     download_fix,
-    gpu_build_fixes,
     r_install_fix,
-    switch_fix,
+    source_for,
 )
 from devcheck.rules.native.missing import (
     describe_missing,
@@ -28,7 +25,7 @@ from devcheck.rules.native.missing import (
     only_the_driver,
 )
 from devcheck.rules.native.tch import planned_download
-from devcheck.rules.rule import Observation, rule, subject
+from devcheck.rules.rule import UNPROBED, Observation, rule, subject
 from devcheck.rules.stacks import drivers, import_failure
 
 SYMPTOM = "\"Could not run 'aten::empty_strided' with arguments from the 'CUDA' backend\""
@@ -85,7 +82,7 @@ def finds_no_gpu(report: Report) -> Iterator[Observation]:
             gpus = [gpu for gpu in compute_gpus(report) if gpu.torch_kind == driver.kind]
             if gpus and not driver.devices and not driver.failure:
                 yield Observation(
-                    fit.severity_for(report, gpus),
+                    severity_for_libtorch(report, gpus),
                     f"{use.title} does not find {names(gpus)}.",
                     evidence=[f"It is in {use.libtorch.path}.", *driver.warnings],
                     fixes=[Fix("See which other stacks reach it.", ["devcheck devices"])],
@@ -184,7 +181,7 @@ def _severity(report: Report, use: Use, *, may_be_meant: bool) -> Severity:
     """That of a libtorch which does not load."""
     if use.libtorch.origin == "--libtorch" and not may_be_meant:
         return "error"
-    return fit.severity_for(report, compute_gpus(report))
+    return severity_for_libtorch(report, compute_gpus(report))
 
 
 def _refusals(
@@ -206,46 +203,37 @@ def _refusals(
 def _candidates(report: Report) -> Iterator[fit.Candidate]:
     for use in uses(report):
         if use.libtorch.libraries or use.libtorch.version:
-            yield _candidate(report.facts, use)
+            yield _candidate(report, use)
     if planned := planned_download(report):
         yield planned
 
 
-def _candidate(facts: Facts, use: Use) -> fit.Candidate:
-    libtorch = use.libtorch
+def _candidate(report: Report, use: Use) -> fit.Candidate:
+    facts, libtorch, build = report.facts, use.libtorch, use.libtorch.build
     # A deployment may have copied only the libraries that ldd lists.
-    stripped = (
-        libtorch.flavour in GPU_LIBRARIES
-        and "torch_cpu" in libtorch.libraries
-        and not libtorch.gpu_library
-    )
-    flavour = "cpu" if stripped else libtorch.flavour
-    # Other makers' builds have other architectures, and no build-version.
-    official = flavour == "cuda" and libtorch.build_version
-    builds = cuda_builds(facts, libtorch.version) if official else {}
+    lost_its_kernels = build.flavour in GPU_LIBRARIES and not libtorch.gpu_library
+    if lost_its_kernels and "torch_cpu" in libtorch.libraries:
+        build.flavour = "cpu"
+    gpus = [gpu for gpu in fit.gpus_for(report, build.flavour) if not _ran_on(report, use, gpu)]
+    kinds = dict.fromkeys([build.flavour, *(gpu.torch_kind for gpu in gpus)])
+    probed = [subject(use.runtime, kind) for kind in kinds if kind not in (None, "cpu")]
     return fit.Candidate(
-        title=use.title,
-        flavour=flavour,
-        toolkit=libtorch.toolkit,
-        architectures=libtorch.architectures or builds.get(libtorch.toolkit or "", []),
-        evidence=_evidence(facts, use, is_cpu=flavour == "cpu"),
-        fixes=functools.partial(_replacements, facts, use, is_cpu=flavour == "cpu"),
-        runtime=use.runtime,
-        probed=use.probed,
+        use.title,
+        # Other makers' builds have other architectures, and no build-version.
+        as_published(facts, build) if libtorch.build_version else build,
+        gpus,
+        source_for(facts, use),
+        _evidence(facts, use, is_cpu=build.flavour == "cpu"),
+        use.runtime,
+        explains=probed if use.probed else [UNPROBED],
         intent=_intent(facts, use),
     )
 
 
-def _replacements(facts: Facts, use: Use, gpus: list[Gpu], *, is_cpu: bool) -> list[Fix]:
-    named = facts.native.libtorch
-    # The user has fetched the right build, and the binary still loads the old one.
-    wanted = gpus[0].torch_kind if gpus else "cuda"
-    if is_cpu and use.linked and named and named.gpu_library and named.flavour == wanted:
-        return [switch_fix(facts, use, named)]
-    override = override_for(gpus)
-    if override and override.safe and override.serves in use.libtorch.architectures:
-        return [override_fix(facts, override)]
-    return gpu_build_fixes(facts, use, gpus)
+def _ran_on(report: Report, use: Use, gpu: Gpu) -> bool:
+    """A probe outranks a table."""
+    ids = (device.id for device in gpu.devices if use.probed and device.runtime == use.runtime)
+    return any({r.status for r in report.results if r.device == id_} == {"pass"} for id_ in ids)
 
 
 def _intent(facts: Facts, use: Use) -> str | None:
@@ -289,4 +277,4 @@ def _afresh(facts: Facts, use: Use) -> Fix:
             f"Point {use.libtorch.origin} at an unpacked libtorch, or unset it.",
             assignments(facts, {use.libtorch.origin: None}),
         )
-    return download_fix(facts, use, use.libtorch.tag)
+    return download_fix(facts, use, use.libtorch.build.tag)

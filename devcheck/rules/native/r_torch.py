@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from devcheck.model.finding import Fix
-from devcheck.model.native import Libtorch, RTorch
+from devcheck.model.native import RTorch
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
 from devcheck.rules.access import compute_gpus
-from devcheck.rules.native.consumers import Use
-from devcheck.rules.native.fixes import gpu_build_fixes, r_install_fix
+from devcheck.rules.native.consumers import planned_use
+from devcheck.rules.native.fixes import r_install_fix, source_for
 from devcheck.rules.native.tables import consumer_table, row_for
 from devcheck.rules.rule import Observation, rule, subject
 
@@ -61,4 +61,4 @@ def _install_fixes(report: Report, package: RTorch) -> list[Fix]:
     if not gpus:
         return [r_install_fix(report.facts)]
     wants = row_for(package.version, consumer_table().r_torch)
-    return gpu_build_fixes(report.facts, Use(Libtorch(package.home, "R"), "r", wants), gpus)
+    return source_for(report.facts, planned_use("r", wants)).fixes(gpus)

@@ -1,4 +1,4 @@
-"""The tables of what consumers and lock files want of torch, typed."""
+"""The table of what tch and R want of libtorch, typed."""
 
 import functools
 
@@ -26,27 +26,9 @@ class ConsumerTable(Table):
     burn_repeat_fixed: str
 
 
-class Companion(Struct):
-    first: str
-    offset: int
-    stable: str
-    stable_torch: str
-    irregular: dict[str, str]
-
-
-class PypiTable(Table):
-    cuda: dict[str, list[str]]
-    companions: dict[str, Companion]
-
-
 @functools.cache
 def consumer_table() -> ConsumerTable:
     return load("consumers", ConsumerTable)
-
-
-@functools.cache
-def pypi_table() -> PypiTable:
-    return load("pypi", PypiTable)
 
 
 def row_for(version: str | None, rows: list[Wants]) -> Wants | None:

@@ -1,21 +1,21 @@
 """A Rust project's tch against the libtorch that it would be built with."""
 
-import functools
 from collections.abc import Iterator
 
 from devcheck.model.finding import Fix
 from devcheck.model.native import Libtorch, parse_build
+from devcheck.model.packages import TorchBuild, cuda_tag
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
 from devcheck.rules.access import compute_gpus
-from devcheck.rules.builds import cuda_builds, cuda_tag, cuda_toolkit
+from devcheck.rules.builds import as_published, known_release
+from devcheck.rules.fit import Candidate, gpus_for
 from devcheck.rules.fixes.shell import assignments
-from devcheck.rules.native.consumers import Use, build_variables, project_tch, uses
-from devcheck.rules.native.fit import Candidate
+from devcheck.rules.native.consumers import Use, build_variables, planned_use, project_tch, uses
 from devcheck.rules.native.fixes import (
     REBUILD_TCH,
     download_fix,
-    gpu_build_fixes,
+    source_for,
     tch_download_fix,
 )
 from devcheck.rules.native.tables import consumer_table
@@ -92,12 +92,14 @@ def cuda_version_unavailable(report: Report) -> Iterator[Observation]:
     if offered is None or _requested_toolkit(value) in offered:
         return
     gpus = [gpu for gpu in compute_gpus(report) if gpu.torch_kind == "cuda"]
-    best = cuda_toolkit(facts, tch.wants.libtorch[0], gpus, offered) if tch.wants else None
+    fixes = [tch_download_fix(facts, max(offered, key=numbers, default=None))]
+    if offered and tch.wants and known_release(tch.wants.libtorch[0]):
+        fixes = source_for(facts, planned_use("tch", tch.wants)).fixes(gpus)
     yield Observation(
         "warning",
         f"TORCH_CUDA_VERSION is {value!r}, a build that tch {tch.version} cannot download.",
         evidence=[f"It can download: {', '.join(map(cuda_tag, offered)) or 'no CUDA build'}."],
-        fixes=[tch_download_fix(facts, best or max(offered, key=numbers, default=None))],
+        fixes=fixes,
         runtimes=["libtorch"],
     )
 
@@ -112,15 +114,14 @@ def planned_download(report: Report) -> Candidate | None:
     toolkit = None if value is None else _requested_toolkit(value)
     if value is not None and toolkit not in (tch.downloads or ()):
         return None
-    version = tch.wants.libtorch[0] if tch.wants else None
-    use = Use(Libtorch("", "--project", version=version), "tch", tch.wants)
+    version = tch.wants.libtorch[0] if tch.wants else ""
+    build = TorchBuild(version, "cuda" if toolkit else "cpu", toolkit=toolkit)
     return Candidate(
-        title=f"The libtorch that tch {tch.version} would download",
-        flavour="cuda" if toolkit else "cpu",
-        toolkit=toolkit,
-        architectures=cuda_builds(facts, version).get(toolkit or "", []),
-        evidence=[f"LIBTORCH is not set, and TORCH_CUDA_VERSION is {value or 'not set'}."],
-        fixes=functools.partial(gpu_build_fixes, facts, use),
+        f"The libtorch that tch {tch.version} would download",
+        as_published(facts, build),
+        gpus_for(report, build.flavour),
+        source_for(facts, planned_use("tch", tch.wants)),
+        [f"LIBTORCH is not set, and TORCH_CUDA_VERSION is {value or 'not set'}."],
     )
 
 
@@ -153,7 +154,7 @@ def _same_build_fixes(report: Report, use: Use) -> list[Fix]:
     if use.libtorch.flavour in ("cpu", "mps"):
         return [download_fix(report.facts, use, "cpu")]
     gpus = [gpu for gpu in compute_gpus(report) if gpu.torch_kind == use.libtorch.flavour]
-    return gpu_build_fixes(report.facts, use, gpus)
+    return source_for(report.facts, use).fixes(gpus)
 
 
 def _other_tch_fixes(libtorch_version: str) -> list[Fix]:

@@ -35,7 +35,19 @@ class TorchTable(Table):
     mps_floors: list[MpsFloor]
     numpy_2: dict[str, str]
     compares_cuda_minor: dict[str, str]
-    undeclared: dict[str, dict[str, list[str]]]
+
+
+class Companion(Struct):
+    first: str
+    offset: int
+    stable: str
+    stable_torch: str
+    irregular: dict[str, str]
+
+
+class PypiTable(Table):
+    cuda: dict[str, list[str]]
+    companions: dict[str, Companion]
 
 
 class NvidiaTable(Table):
@@ -113,6 +125,11 @@ def load(name: str, record: type[_T]) -> _T:
 @functools.cache
 def torch_table() -> TorchTable:
     return load("torch", TorchTable)
+
+
+@functools.cache
+def pypi_table() -> PypiTable:
+    return load("pypi", PypiTable)
 
 
 @functools.cache

@@ -86,7 +86,3 @@ numpy_2: {linux: "2.3", macos: "2.3", windows: "2.4.1"}
 
 # The last release of a companion that refuses a torch for another minor version of CUDA.
 compares_cuda_minor: {torchaudio: "2.11.0"}
-
-# What a companion's release needs, where its own metadata declares nothing.
-undeclared:
-  torchaudio: {"2.11": ["torch>=2.11"]}

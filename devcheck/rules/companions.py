@@ -1,0 +1,40 @@
+"""Whether torchvision, torchaudio and NumPy go with a torch, be they installed or locked."""
+
+from devcheck.model.facts import Facts
+from devcheck.model.native import parse_build
+from devcheck.model.packages import TorchBuild
+from devcheck.model.versions import major, numbers
+from devcheck.rules.tables import pypi_table, torch_table
+
+
+def other_torch_needed(name: str, version: str, torch: str, *, conda: bool) -> str | None:
+    """The torch that a companion's release is made for, if it is known and is not this one."""
+    row, release = pypi_table().companions.get(name), numbers(version, 3)
+    if row is None or not major(torch):
+        return None
+    if release >= numbers(row.stable, 3):
+        too_old = numbers(torch, 3) < numbers(row.stable_torch, 3)
+        return f"{row.stable_torch} or later" if too_old else None
+    if version not in row.irregular and release < numbers(row.first, 3):
+        return None
+    needed = row.irregular.get(version) or f"2.{release[1] - row.offset}.{release[2]}"
+    # conda's packages, and pins such as 2.2.*, fix only the minor version.
+    parts = 2 if conda or min(version.count("."), torch.count(".")) < 2 else 3
+    return needed if numbers(torch, parts) != numbers(needed, parts) else None
+
+
+def is_other_build(name: str, version: str, tag: str | None, torch: TorchBuild) -> bool:
+    """Whether a companion was compiled for other GPU libraries than this torch has."""
+    flavour, toolkit = parse_build(tag or "") or (None, None)
+    if flavour not in ("cuda", "rocm"):
+        # It imports, and then has no nms or roi_align for GPU tensors.
+        return name == "torchvision" and flavour is not None and torch.flavour in ("cuda", "rocm")
+    last_strict = torch_table().compares_cuda_minor.get(name)
+    parts = 2 if flavour == "cuda" and numbers(version, 3) <= numbers(last_strict, 3) else 1
+    return (flavour, numbers(toolkit, parts)) != (torch.flavour, numbers(torch.toolkit, parts))
+
+
+def torch_needed_by_numpy(facts: Facts, numpy: str, torch: str) -> str | None:
+    """The first torch that works with this NumPy, if this torch is older."""
+    first = torch_table().numpy_2.get(facts.system.os, "2.3")
+    return first if major(numpy) >= 2 and (1,) < numbers(torch, 3) < numbers(first, 3) else None
