@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.fallbacks import Candidate, candidates
+from devcheck.catalogue.job import Job
 from devcheck.catalogue.judge import judge
-from devcheck.catalogue.prepare import Prepared
+from devcheck.catalogue.prepare import Expected, Prepared
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING
 from devcheck.model.result import Fallback, Result
-from devcheck.runner.lane import Lane, Outcome, Task
-from devcheck.runner.patience import Patience
+from devcheck.runner.circuit_breaker import CircuitBreaker
+from devcheck.runner.device_queue import DeviceQueue, Outcome, Task
 from devcheck.scanner.discovery import Target
 from devcheck.scanner.references import References
 from devcheck.scanner.results import describe_failure
@@ -30,11 +31,14 @@ _Trial = Task[tuple[Result, Candidate]]
 
 
 def try_fallbacks(
-    target: Target, lane: Lane, references: References, failing: Sequence[tuple[Check, Result]]
+    target: Target,
+    queue: DeviceQueue,
+    references: References,
+    failing: Sequence[tuple[Check, Result]],
 ) -> None:
     """Fill in `Result.fallbacks`, the best first."""
-    lane.patience = Patience(device_works=True)
-    lane.timeout = min(lane.timeout, _LONGEST_SECONDS)
+    queue.breaker = CircuitBreaker(device_works=True)
+    queue.timeout = min(queue.timeout, _LONGEST_SECONDS)
     chosen = _share_out(failing)
     restarts: list[_Trial] = []
 
@@ -47,11 +51,11 @@ def try_fallbacks(
                     yield trial
 
     own_seconds: dict[int, float] = {}
-    _record(lane.run(in_this_worker()), own_seconds)
+    _record(queue.run(in_this_worker()), own_seconds)
     for variables, trials in itertools.groupby(restarts, _variables):
-        lane.close()
+        queue.close()
         host = target.stack.new_host(variables)
-        other = Lane(functools.partial(target.open, host), lane.timeout)
+        other = DeviceQueue(functools.partial(target.open, host), queue.timeout)
         _record(other.run(trials), own_seconds)
         other.close()
         host.close()
@@ -88,17 +92,40 @@ def _trials(prepared: Prepared | Failure, result: Result, kind: str) -> Iterator
         tried.insert(0, Candidate(_ITSELF, timed, prepared.expected))
     for candidate in tried:
         yield Task(candidate.job, f"{result.probe}/{candidate.name}", (result, candidate))
+        if candidate.backward is not None:
+            yield Task(
+                candidate.backward.job, f"{result.probe}/{candidate.name}", (result, candidate)
+            )
 
 
 def _record(outcomes: Iterator[tuple[_Trial, Outcome]], own_seconds: dict[int, float]) -> None:
+    forward: list[tuple[Check, Fallback]] = []
+    backward_faults: dict[Check, str] = {}
     for trial, outcome in outcomes:
         result, candidate = trial.tag
-        if candidate.name != _ITSELF:
+        if (backward := candidate.backward) is not None and trial.job is backward.job:
+            backward_faults[backward.check] = _fault(trial.job, backward.expected or None, outcome)
+        elif candidate.name != _ITSELF:
             result.fallbacks.append(_fallback(candidate, outcome, own_seconds.get(id(result))))
+            if backward is not None:
+                forward.append((backward.check, result.fallbacks[-1]))
         elif outcome.reply is not None:
             own_seconds[id(result)] = outcome.reply.seconds
             if result.status == "wrong":
                 result.intermittent |= not judge(candidate.job, outcome.reply, candidate.expected)
+    for check, fallback in forward:
+        if fallback.verified and (fault := backward_faults.get(check, "not tried")):
+            fallback.verified, fallback.detail = False, f"in its backward pass: {fault}"
+            fallback.seconds = fallback.slowdown = None
+
+
+def _fault(job: Job, expected: Sequence[Expected] | None, outcome: Outcome) -> str:
+    """Empty if the job ran, and gave what is expected of it."""
+    reply, failure = outcome.reply, outcome.failure
+    if reply is None or (failure is not None and not failure.from_outside):
+        return describe_failure(failure) if failure else f"not tried: {outcome.skipped}"
+    wrong = None if expected is None else judge(job, reply, expected)
+    return wrong.detail if wrong else ""
 
 
 def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None) -> Fallback:
@@ -110,11 +137,9 @@ def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None)
         precision=candidate.precision,
         snippet=candidate.snippet,
     )
-    reply, failure = outcome.reply, outcome.failure
-    if reply is None or (failure is not None and not failure.from_outside):
-        fallback.detail = describe_failure(failure) if failure else f"not tried: {outcome.skipped}"
-    elif wrong := judge(candidate.job, reply, candidate.expected):
-        fallback.detail = wrong.detail
+    reply, fault = outcome.reply, _fault(candidate.job, candidate.expected, outcome)
+    if reply is None or fault:
+        fallback.detail = fault
     elif not candidate.variables and any(map(CPU_FALLBACK_WARNING.search, reply.warnings)):
         fallback.detail = "it too fell back to the CPU"
     else:

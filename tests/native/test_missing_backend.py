@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from tests.native.builders import advice, cargo_lock, findings, graded, synthetic_nvidia, write
-from tests.native.real import SYMPTOM, compile_story_1, complaint, link, torch_folder
+from tests.native.real import SYMPTOM, compile_empty_strided, complaint, link, torch_folder
 from tests.support.in_process import quick_scan
 
 AS_NEEDED = ("-Wl,--as-needed", "-ltorch_cuda", "-ltorch_cpu", "-lc10")
@@ -20,7 +20,7 @@ def reaches_cuda(*command):
 
 @pytest.fixture(scope="module")
 def compiled(cpu_libtorch, tmp_path_factory):
-    return compile_story_1(cpu_libtorch, tmp_path_factory.mktemp("story"))
+    return compile_empty_strided(cpu_libtorch, tmp_path_factory.mktemp("compiled"))
 
 
 @pytest.fixture(scope="module")
