@@ -22,6 +22,8 @@ class Remedy(Struct, forbid_unknown_fields=True):
     code: str = ""
     # The same code in each language that it can be written in.
     snippets: dict[str, str] = {}
+    # It gives way to the build that a scan would name, where the log tells enough.
+    build: bool = False
     when: list[str] = []
     unless: list[str] = []
 

@@ -1,13 +1,13 @@
-"""Which GPUs count, which are withheld on purpose, and how grave it is when one is out of reach."""
+"""Which GPUs count, which are withheld on purpose, and how severe it is when one is missed."""
 
 import re
 
 from devcheck.model.device import Kind, Runtime
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Severity
+from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD, INTEL, NVIDIA, DeviceFile, hides_every_gpu
 from devcheck.model.report import Report
-from devcheck.rules.inventory import Gpu, all_gpus
 from devcheck.rules.rule import Subject, subject
 from devcheck.rules.stacks import examined, in_scope, portable_kind, torch_flavour
 
@@ -31,6 +31,10 @@ _PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 TORCHES: tuple[Runtime, ...] = ("torch", "libtorch", "rtorch")
 RUNTIMES: tuple[Runtime, ...] = (*TORCHES, "wgpu", "opencl")
 _ALWAYS_TRIED: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
+# The kinds of GPU that torch has, from the most wanted to the least.
+TORCH_KINDS = ("cuda", "mps", "rocm", "xpu")
+# One that nothing here shows: its driver is broken, or it is in another machine.
+UNSEEN_NVIDIA = Gpu(NVIDIA, "NVIDIA GPU", torch_kind="cuda")
 
 
 def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
@@ -45,6 +49,33 @@ def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
 def by_vendor(gpus: list[Gpu]) -> list[list[Gpu]]:
     vendors = dict.fromkeys(gpu.vendor_id for gpu in gpus)
     return [[gpu for gpu in gpus if gpu.vendor_id == vendor] for vendor in vendors]
+
+
+def by_preference(gpus: list[Gpu]) -> list[list[Gpu]]:
+    """One build serves one vendor. The first is the one to build for."""
+    order = (*TORCH_KINDS, None)
+    return sorted(by_vendor(gpus), key=lambda group: order.index(group[0].torch_kind))
+
+
+def names(gpus: list[Gpu]) -> str:
+    """Such as "the Tesla T4" or "8 x NVIDIA H100"."""
+    each = [gpu.name for gpu in gpus]
+    return " and ".join(
+        f"{each.count(name)} x {name}" if each.count(name) > 1 else f"the {name}"
+        for name in dict.fromkeys(each)
+    )
+
+
+def hardware_evidence(facts: Facts, gpus: list[Gpu]) -> list[str]:
+    lines = [
+        f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
+        + (f" at {adapter.pci_address}" if adapter.pci_address else "")
+        + (f" is bound to {adapter.driver}" if adapter.driver else " has no driver")
+        for gpu in gpus[:2]
+        if (adapter := gpu.adapter)
+    ]
+    instance = facts.system.instance_type
+    return [*lines, f"the instance type is {instance}"] if instance else lines
 
 
 def visibility(facts: Facts, vendor_id: int | None) -> dict[str, str]:
@@ -115,14 +146,19 @@ def kind_for(report: Report, gpu: Gpu, runtime: Runtime) -> Kind | None:
     return gpu.torch_kind if runtime in TORCHES else portable_kind(report, runtime)
 
 
-def gravity(report: Report, gpus: list[Gpu]) -> Severity:
-    """How grave it is that torch cannot use these GPUs."""
+def severity_for_torch(report: Report, gpus: list[Gpu]) -> Severity:
+    """How severe it is that torch cannot use these GPUs."""
     offered = [gpu for gpu in gpus if not withheld_by(report, gpu)]
     if any(not gpu.reached_by() and asked_everywhere(report, gpu) for gpu in offered):
         return "error"
     asked = any(examined(report, "torch", gpu.torch_kind) for gpu in offered)
     has_none = not any(gpu.reached_by("torch") for gpu in all_gpus(report))
     return "error" if asked and has_none else "warning"
+
+
+def severity_for_libtorch(report: Report, gpus: list[Gpu]) -> Severity:
+    """That Python's torch reaches a GPU does not excuse a libtorch which can use none of these."""
+    return "error" if any(not withheld_by(report, gpu) for gpu in gpus) else "warning"
 
 
 def route(report: Report, gpu: Gpu, runtime: Runtime) -> Subject:

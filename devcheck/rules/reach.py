@@ -1,24 +1,22 @@
 """For each piece of hardware: which stacks reach it, why the others do not, and what to install."""
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from devcheck.model.device import Device, Runtime
 from devcheck.model.finding import Finding, Fix
-from devcheck.model.machine import Adapter
-from devcheck.model.native import Libtorch
-from devcheck.model.reach import Hardware, Reach, Survey
+from devcheck.model.hardware import Hardware
+from devcheck.model.inventory import Gpu, inventory
+from devcheck.model.reach import Reach, Survey, SurveyedHardware
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
 from devcheck.rules import access
-from devcheck.rules.builds import suitable_build
 from devcheck.rules.causes.torch_build import torch_missing
 from devcheck.rules.engine import observe
 from devcheck.rules.fixes.drivers import SOFTWARE_DRIVERS, portable_driver_fixes
 from devcheck.rules.fixes.shell import install
-from devcheck.rules.fixes.wheels import install_build, other_build_fixes
-from devcheck.rules.inventory import Gpu, all_gpus, is_gpu
-from devcheck.rules.native.consumers import Use, uses
-from devcheck.rules.native.fixes import INSTALL_R_TORCH, gpu_build_fixes, r_command
+from devcheck.rules.fixes.wheels import install_build, suitable_build, wheels_for
+from devcheck.rules.native.consumers import planned_use, uses
+from devcheck.rules.native.fixes import INSTALL_R_TORCH, r_command, source_for
 from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Subject, device_subjects, holds, subject
 from devcheck.rules.stacks import drivers, import_failure, portable_kind, torch_flavour
@@ -31,14 +29,20 @@ _R_KINDS = ("cuda", "mps")
 
 
 def survey(report: Report) -> Survey:
-    facts, accounts = report.facts, _accounts(report)
-    gpus = sorted(all_gpus(report), key=lambda gpu: gpu.integrated)
+    accounts = _accounts(report)
     hardware = [
-        *(_gpu(report, gpu, accounts) for gpu in gpus),
-        *(_display(adapter) for adapter in facts.adapters if not is_gpu(facts, adapter)),
-        _cpu(report, accounts),
+        SurveyedHardware(**asdict(each), reach=_reaches(report, each, gpu, accounts))
+        for each, gpu in inventory(report)
     ]
     return Survey(hardware=hardware, devices=report.devices, findings=report.findings)
+
+
+def _reaches(
+    report: Report, hardware: Hardware, gpu: Gpu | None, accounts: list[_Account]
+) -> list[Reach]:
+    if hardware.kind == "cpu":
+        return [_reach_cpu(report, runtime, accounts) for runtime in access.RUNTIMES]
+    return [_reach_gpu(report, gpu, runtime, accounts) for runtime in access.RUNTIMES if gpu]
 
 
 def _accounts(report: Report) -> list[_Account]:
@@ -89,16 +93,6 @@ def _unusable(report: Report, runtime: Runtime, devices: list[Device]) -> Reach 
         return None
     why = devices[0].failure or "its probe fails"
     return Reach(runtime, "no", reason=f"It lists {devices[0].id}, and cannot use it: {why}")
-
-
-def _gpu(report: Report, gpu: Gpu, accounts: list[_Account]) -> Hardware:
-    return Hardware(
-        gpu.name,
-        "integrated-gpu" if gpu.integrated else "gpu",
-        gpu.pci_address,
-        gpu.capability,
-        [_reach_gpu(report, gpu, runtime, accounts) for runtime in access.RUNTIMES],
-    )
 
 
 def _reach_gpu(report: Report, gpu: Gpu, runtime: Runtime, accounts: list[_Account]) -> Reach:
@@ -170,12 +164,12 @@ def _install_fixes(report: Report, gpu: Gpu | None, runtime: Runtime) -> list[Fi
 def _torch_fixes(report: Report, gpu: Gpu, runtime: Runtime) -> list[Fix]:
     """How to get the build for this GPU of Python's torch, of libtorch or of R's torch."""
     if runtime == "torch":
-        return other_build_fixes(report, [gpu])
-    newest = Use(Libtorch("", "--libtorch"), "unknown")
+        return wheels_for(report, [gpu]).fixes([gpu])
+    newest = planned_use("unknown")
     if runtime == "rtorch":
-        newest = Use(Libtorch("", "R"), "r", consumer_table().r_torch[-1])
+        newest = planned_use("r", consumer_table().r_torch[-1])
     use = next((use for use in uses(report) if use.runtime == runtime), newest)
-    return gpu_build_fixes(report.facts, use, [gpu])
+    return source_for(report.facts, use).fixes([gpu])
 
 
 def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:
@@ -197,18 +191,6 @@ def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:
         return Reach(runtime, "no", reason=f"It does not list this GPU{under}.")
     fixes = _torch_fixes(report, gpu, runtime)
     return Reach(runtime, "no", reason=f"It is a {flavour} build.", fixes=fixes)
-
-
-def _display(adapter: Adapter) -> Hardware:
-    name = adapter.name or f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
-    return Hardware(name, "display-only", adapter.pci_address)
-
-
-def _cpu(report: Report, accounts: list[_Account]) -> Hardware:
-    name = next((device.name for device in report.devices if device.id == "cpu"), None)
-    reach = [_reach_cpu(report, runtime, accounts) for runtime in access.RUNTIMES]
-    system = report.facts.system
-    return Hardware(system.chip or name or f"{system.architecture} processor", "cpu", reach=reach)
 
 
 def _reach_cpu(report: Report, runtime: Runtime, accounts: list[_Account]) -> Reach:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD, INTEL, NVIDIA
 from devcheck.model.report import Report
 from devcheck.rules import access
+from devcheck.rules.access import hardware_evidence, names
 from devcheck.rules.cuda_state import driver_evidence, obstacle
 from devcheck.rules.fixes.shell import assignments, change_variables
-from devcheck.rules.inventory import Gpu, all_gpus, hardware_evidence, names
 from devcheck.rules.rule import Observation, rule
 from devcheck.rules.stacks import examined, torch_devices, torch_flavour
 
@@ -80,7 +81,7 @@ def hidden_by_variable(report: Report) -> Iterator[Observation]:
         settings = " and ".join(f"{name}={shlex.quote(facts.variables[name])}" for name in wrong)
         unset: dict[str, str | None] = dict.fromkeys(wrong)
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"{settings} names no GPU of this machine, and so hides {names(gpus)}.",
             driver_evidence(report) if gpus[0].vendor_id == NVIDIA else [],
             [
@@ -125,7 +126,7 @@ def permission_denied(report: Report) -> Iterator[Observation]:
             line = f'sudo usermod -aG {shlex.quote(",".join(groups))} "$USER"'
             fix = Fix("Join the files' group, then log in again.", [line])
         yield Observation(
-            access.gravity(report, gpus),
+            access.severity_for_torch(report, gpus),
             f"This user may not open the device files of {names(gpus)}.",
             [f"no access to {file.path} (group {file.group or 'unknown'})" for file in files],
             [fix],
@@ -146,7 +147,7 @@ def left_out(report: Report) -> Iterator[Observation]:
             continue
         chosen = access.visibility(report.facts, gpus[0].vendor_id)
         yield Observation(
-            "info" if chosen else access.gravity(report, missed),
+            "info" if chosen else access.severity_for_torch(report, missed),
             f"torch lists {len(gpus) - len(missed)} of {len(gpus)} {gpus[0].vendor} GPUs, "
             f"and not {names(missed)}.",
             [f"{name}={value}" for name, value in chosen.items()]

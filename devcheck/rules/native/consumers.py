@@ -6,8 +6,11 @@ from typing import Literal
 from devcheck.model.device import Runtime
 from devcheck.model.native import Libtorch, NativeFacts, TorchSys, parse_build
 from devcheck.model.report import Report
-from devcheck.rules.builds import release_of
+from devcheck.rules.builds import known_release
 from devcheck.rules.native.tables import Wants, consumer_table, key_for, row_for
+
+# `unknown` is a libtorch that was named alone: it may serve C++ or tch.
+Consumer = Literal["tch", "r", "c++", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,7 @@ class Tch:
 @dataclass(frozen=True)
 class Use:
     libtorch: Libtorch
-    # `unknown` is a libtorch that was named alone: it may serve C++ or tch.
-    consumer: Literal["tch", "r", "c++", "unknown"]
+    consumer: Consumer
     wants: Wants | None = None
     # The program of --binary loads it.
     linked: bool = False
@@ -67,6 +69,11 @@ def uses(report: Report) -> list[Use]:
     return found
 
 
+def planned_use(consumer: Consumer, wants: Wants | None = None, version: str | None = None) -> Use:
+    """That of a libtorch which is not here yet."""
+    return Use(Libtorch("", "--project", version=version), consumer, wants)
+
+
 def same_libtorch(one: Libtorch, other: Libtorch) -> bool:
     return one.library_folder == other.library_folder
 
@@ -100,7 +107,7 @@ def project_tch(native: NativeFacts) -> Tch | None:
 
 def _own_wants(script: TorchSys, row: Wants | None) -> Wants:
     accepted = [build[1] for build in map(parse_build, script.cuda_builds) if build and build[1]]
-    release = release_of(script.libtorch_version)
+    release = known_release(script.libtorch_version)
     # Build scripts go on accepting builds that pytorch.org has stopped making.
     made = {*release.cuda, *((row and row.cuda) or ())} if release else set(accepted)
     cuda = [toolkit for toolkit in accepted if toolkit in made]

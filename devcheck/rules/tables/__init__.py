@@ -35,21 +35,25 @@ class TorchTable(Table):
     mps_floors: list[MpsFloor]
     numpy_2: dict[str, str]
     compares_cuda_minor: dict[str, str]
-    undeclared: dict[str, dict[str, list[str]]]
 
 
-class Generation(Struct):
-    first: int
-    last: int
-    capability: str
+class Companion(Struct):
+    first: str
+    offset: int
+    stable: str
+    stable_torch: str
+    irregular: dict[str, str]
+
+
+class PypiTable(Table):
+    cuda: dict[str, list[str]]
+    companions: dict[str, Companion]
 
 
 class NvidiaTable(Table):
     driver_floors: dict[int, int]
     last_branches: dict[str, int]
     jetson: list[str]
-    generations: list[Generation]
-    names: dict[int, str]
     hardware_xids: dict[int, str]
 
 
@@ -60,22 +64,14 @@ class Override(Struct):
     safe: bool
 
 
-class AmdModel(Struct):
-    name: str
-    target: str
-
-
 class AmdTable(Table):
     wheel_targets: dict[int, list[str]]
     overrides: list[Override]
     nightly_index: str
     nightly_targets: list[str]
-    integrated_targets: list[str]
-    display_only: list[int]
-    models: dict[int, AmdModel]
 
 
-class Family(Struct):
+class Distribution(Struct):
     ids: list[str]
     install: str
     packages: dict[str, str]
@@ -84,7 +80,7 @@ class Family(Struct):
 
 
 class DistributionTable(Table):
-    families: list[Family]
+    distributions: list[Distribution]
 
 
 class KnownBug(Struct, forbid_unknown_fields=True, frozen=True):
@@ -129,6 +125,11 @@ def load(name: str, record: type[_T]) -> _T:
 @functools.cache
 def torch_table() -> TorchTable:
     return load("torch", TorchTable)
+
+
+@functools.cache
+def pypi_table() -> PypiTable:
+    return load("pypi", PypiTable)
 
 
 @functools.cache
