@@ -8,8 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from devcheck.model import runtimes
+
 PACKAGE = Path(__file__).parent.parent / "devcheck"
-RUNTIMES = {"torch", "wgpu", "pyopencl", "pynvml", "cffi"}
+RUNTIMES = {*(each.package for each in runtimes.RUNTIMES.values()), "pynvml", "cffi"}
 
 
 def imports_by_room():
@@ -36,9 +38,13 @@ def test_rooms_form_no_cycle():
     assert set(order.static_order()) >= set(IMPORTS)
 
 
-@pytest.mark.parametrize("room", ["model", "catalogue", "rules", "render", "files", "privacy"])
+@pytest.mark.parametrize("room", ["model", "ops", "rules", "render", "files", "privacy"])
 def test_the_inner_rooms_know_only_the_records(room):
     assert rooms_used_by(room) <= {"model"}
+
+
+def test_the_catalogue_knows_only_the_records_and_the_ops():
+    assert rooms_used_by("catalogue") == {"model", "ops"}
 
 
 @pytest.mark.parametrize("room", sorted(IMPORTS))

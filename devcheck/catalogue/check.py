@@ -6,7 +6,7 @@ from typing import Any
 
 from devcheck.catalogue.probe import Kernel, Reference, Tolerances, Workaround
 from devcheck.model.case import Operand
-from devcheck.model.device import Runtime
+from devcheck.model.runtimes import RUNTIMES, Language, Runtime
 from devcheck.ops.call import OpCall
 
 CALL = "<call>"
@@ -22,7 +22,7 @@ class Check:
     dtype: str
     seed: int
     operands: tuple[Operand, ...]
-    # One of the two, by runtime.
+    # One of the two, by language. `torch` also holds the statements of another Python runtime.
     torch: str | None = None
     kernel: Kernel | None = None
     reference: Reference | None = None
@@ -39,3 +39,10 @@ class Check:
     # The op that it calls, and its statements with `CALL` in that call's place: for fallbacks.
     call: OpCall | None = None
     around_call: str = CALL
+    needs: Sequence[str] = ()
+    measures: Mapping[str, str] = field(default_factory=dict)
+    devices: int = 1
+
+    @property
+    def language(self) -> Language:
+        return RUNTIMES[self.runtime].language

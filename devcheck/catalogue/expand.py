@@ -10,7 +10,7 @@ from devcheck.catalogue.check import CALL, Check
 from devcheck.catalogue.probe import Probe, Tensor, Variant, Workaround
 from devcheck.catalogue.torch_source import backward_body, split_body
 from devcheck.model.case import Domain, Operand
-from devcheck.model.device import Runtime
+from devcheck.model.runtimes import RUNTIMES, Descriptor, Runtime
 from devcheck.ops import dtypes
 from devcheck.ops.call import OpCall, parse_call
 
@@ -36,6 +36,7 @@ def expand(probe: Probe, runtime: Runtime, *, full: bool, seed: int) -> Iterator
         return
     for variant in (None, *_variants(probe, runtime)):
         varied = probe if variant is None else _apply(probe, variant)
+        varied = _for_runtime(varied, RUNTIMES[runtime])
         available = _dtypes(varied, runtime, full)
         if not available or (variant is not None and variant.full and not full):
             continue
@@ -46,9 +47,25 @@ def expand(probe: Probe, runtime: Runtime, *, full: bool, seed: int) -> Iterator
 
 
 def _variants(probe: Probe, runtime: Runtime) -> Sequence[Variant]:
-    if runtime == "torch" or probe.kernel is None:
+    if _in_python(runtime) or probe.kernel is None:
         return probe.variants
     return list({each.axis: each for each in (*probe.variants, *probe.kernel.variants)}.values())
+
+
+def _in_python(runtime: Runtime) -> bool:
+    return RUNTIMES[runtime].language == "python"
+
+
+def _for_runtime(probe: Probe, runtime: Descriptor) -> Probe:
+    """Another Python runtime runs the probe's op in its own words, on contiguous operands."""
+    if runtime.name == "torch" or runtime.language != "python":
+        return probe
+    call = parse_call(probe.op) if probe.op and runtime.ops else None
+    if call is None or call.op.name not in runtime.ops:
+        return dataclasses.replace(probe, torch=None)
+    definition, called = call.as_function(runtime.ops[call.op.name], "op")
+    body = _around_call(probe, None, call).replace(CALL, called)
+    return dataclasses.replace(probe, torch=f"{definition}\n{body}")
 
 
 def _apply(probe: Probe, variant: Variant) -> Probe:
@@ -83,11 +100,9 @@ def _ranks(inputs: Mapping[str, Tensor]) -> dict[str, int]:
 def _dtypes(probe: Probe, runtime: Runtime, full: bool) -> Sequence[str]:
     """Empty where the probe has no program for this runtime."""
     kernel = probe.kernel
-    if runtime == "torch" and probe.torch is not None:
-        return [*probe.dtypes, *(probe.full_dtypes if full else ())]
-    if kernel is None or runtime == "torch":
-        return []
-    if (kernel.wgsl is None) if runtime == "wgpu" else (kernel.opencl == ""):
+    if _in_python(runtime):
+        return [*probe.dtypes, *(probe.full_dtypes if full else ())] if probe.torch else []
+    if kernel is None or not kernel.exists_in(RUNTIMES[runtime].language):
         return []
     return [*kernel.dtypes, *(kernel.full_dtypes if full else ())]
 
@@ -96,6 +111,9 @@ def _points(
     probe: Probe, variant: Variant | None, runtime: Runtime, available: Sequence[str], full: bool
 ) -> Iterator[_Point]:
     """torch has hundreds of probes, so those outside the core cross fewer axes at each level."""
+    if _in_python(runtime) and (runtime != "torch" or probe.measures):
+        yield from map(_Point, (variant.dtypes or available[:1]) if variant else available)
+        return
     lean = runtime == "torch" and not probe.core
     crossed = full and not lean
     if lean and variant is None:
@@ -245,7 +263,7 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
     probe = _in_form(probe, point)
     if call is not None and point.form == "backward":
         call = dataclasses.replace(call, leaves=tuple(probe.backward))
-    kernel = None if runtime == "torch" else probe.kernel
+    kernel = None if _in_python(runtime) else probe.kernel
     outputs = kernel.outputs if kernel else ("out",) if point.form == "out" else ()
 
     def layout_of(name: str) -> str:
@@ -258,8 +276,10 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
     reference, tolerance = probe.reference, probe.tolerance
     if call is not None and call.has_reference:
         reference, tolerance = reference or call.reference, tolerance or call.bounds
+    elif probe.measures:
+        reference = reference or (lambda: ())
     if kernel is not None:
-        wgsl_tolerance = kernel.wgsl_tolerance if runtime == "wgpu" else None
+        wgsl_tolerance = kernel.wgsl_tolerance if RUNTIMES[runtime].language == "wgsl" else None
         tolerance = wgsl_tolerance or kernel.tolerance or tolerance
     return Check(
         id=case_id,
@@ -280,6 +300,9 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
         kinds=() if kernel else probe.kinds,
         call=call,
         around_call=around_call,
+        needs=probe.needs,
+        measures=probe.measures,
+        devices=probe.devices,
     )
 
 

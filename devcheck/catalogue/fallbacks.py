@@ -13,30 +13,12 @@ from devcheck.catalogue.gradients import backward_pass
 from devcheck.catalogue.job import Job
 from devcheck.catalogue.kernels import kernel_snippet
 from devcheck.catalogue.prepare import Expected, Prepared, expect, known_values, program_for
-from devcheck.catalogue.torch_source import mentions, split_body, torch_program
+from devcheck.catalogue.torch_source import mentions, split_body
 from devcheck.model.case import Operand
+from devcheck.model.dtypes import DTYPES
 from devcheck.ops import dtypes
 from devcheck.ops.tolerance import call_by_name
 
-_OTHER_DTYPES = {
-    "float16": ("float32",),
-    "bfloat16": ("float32",),
-    "float32": ("float64",),
-    "float64": ("float32",),
-    "complex128": ("complex64",),
-    "int64": ("float64", "int32", "float32"),
-    "int32": ("int64", "float64", "float32"),
-    "int16": ("int32", "float32"),
-    "int8": ("int32", "float32"),
-    "uint8": ("int32", "float32"),
-    "bool": ("int32", "float32"),
-}
-_LOSSY = {
-    "float64": ("float32",),
-    "complex128": ("complex64",),
-    "int64": ("float64", "int32", "float32"),
-    "int32": ("float32",),
-}
 _MPS_FALLBACK = {"PYTORCH_ENABLE_MPS_FALLBACK": "1"}
 _CHUNK = 16384
 # Roundings that a narrower float type adds, on the way in and inside the op.
@@ -61,6 +43,8 @@ def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Can
     if prepared.check.kernel is not None:
         yield from _kernel_candidates(prepared)
         return
+    if prepared.check.runtime != "torch" or prepared.check.devices > 1:
+        return
     if uploaded:
         yield from _contiguous(prepared)
         for workaround in prepared.check.workarounds:
@@ -68,7 +52,7 @@ def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Can
                 yield _torch_candidate(workaround.name, prepared, workaround.torch)
         yield from _of_the_op(prepared)
         yield from _in_chunks(prepared)
-    for dtype in _OTHER_DTYPES.get(prepared.check.dtype, ()):
+    for dtype in DTYPES[prepared.check.dtype].instead if prepared.check.dtype in DTYPES else ():
         yield from _in_dtype(prepared, dtype, uploaded)
     if kind == "mps":
         same = dataclasses.replace(prepared.job, timed=True)
@@ -82,7 +66,7 @@ def _torch_candidate(
     name: str, prepared: Prepared, body: str, *, uploaded: bool = True
 ) -> Candidate:
     operands = tuple(o if uploaded else replace(o, on_host=True) for o in prepared.job.operands)
-    program = torch_program(body, [o.name for o in operands], prepared.check.arguments)
+    program = program_for(dataclasses.replace(prepared.check, torch=body), operands)
     return Candidate(name, Job(program, operands, prepared.job.buffers, True), prepared.expected)
 
 
@@ -153,7 +137,7 @@ def _in_dtype(prepared: Prepared, dtype: str, uploaded: bool) -> Iterator[Candid
     original = prepared.check.dtype
     operands = prepared.job.operands
     conversions = {o.name: f".to(torch.{dtype})" for o in operands if o.dtype == original}
-    lossy = dtype in _LOSSY.get(original, ())
+    lossy = DTYPES[dtype].precision < DTYPES[original].precision
     # Where the device has no such dtype at all, the results cannot go back to it.
     stays_narrow = lossy and dtypes.is_inexact(original)
     source = prepared.check.torch or ""
@@ -192,7 +176,7 @@ def _narrowed(answer: Expected, *, retyped: bool = True) -> Expected:
     bound = _NARROWER_ULPS * single * size[np.isfinite(size)].max(initial=0.0)
     if answer.bound is not None:
         bound = bound + answer.bound * (single / dtypes.epsilon("float64"))
-    dtype = _LOSSY[answer.dtype][0] if retyped else answer.dtype
+    dtype = DTYPES[answer.dtype].instead[0] if retyped else answer.dtype
     return Expected(dtype, answer.values, np.broadcast_to(bound, size.shape))
 
 
@@ -217,12 +201,12 @@ def _kernel_candidates(prepared: Prepared) -> Iterator[Candidate]:
 
     for workaround in check.workarounds:
         kernel = workaround.kernel
-        if kernel and (kernel.wgsl is not None if check.runtime == "wgpu" else kernel.opencl != ""):
+        if kernel and kernel.exists_in(check.language):
             rewrite = candidate(workaround.name, operands, kernel=kernel)
             # One that only launches the same statements in another way has none to show.
             if (kernel.wgsl, kernel.opencl) != (check.kernel.wgsl, check.kernel.opencl):
                 snippet = kernel_snippet(
-                    kernel, check.runtime, check.dtype, operands, check.arguments
+                    kernel, check.language, check.dtype, operands, check.arguments
                 )
                 rewrite = dataclasses.replace(rewrite, snippet=snippet)
             yield rewrite

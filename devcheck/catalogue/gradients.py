@@ -28,7 +28,7 @@ def backward_pass(prepared: Prepared, definition: str, called: str) -> Prepared 
     leaves = [
         operand
         for operand in check.operands
-        if operand.dtype in dtypes.FLOATS
+        if dtypes.widest(operand.dtype) == "float64"
         and not operand.on_host
         and any(
             mentions(text, operand.name) for text in arguments if mentions(called, operand.name)

@@ -15,28 +15,11 @@ from typing import Any, NamedTuple
 from devcheck.catalogue import kernel_notation
 from devcheck.catalogue.probe import Kernel
 from devcheck.model.case import Launch, Operand, Program
+from devcheck.model.dtypes import KERNEL_TYPES, KernelType
+from devcheck.model.runtimes import Language
 
 # WebGPU's limit on the workgroups of one axis.
 _WIDEST_ROW = 65535
-
-
-class _Type(NamedTuple):
-    wgsl: str
-    opencl: str
-    wgsl_feature: str | None = None
-    opencl_extension: str | None = None
-
-
-_TYPES = {
-    "float32": _Type("f32", "float"),
-    "float16": _Type("f16", "half", "shader-f16", "cl_khr_fp16"),
-    "float64": _Type("f64", "double", "shader-f64", "cl_khr_fp64"),
-    # Two to a word in WGSL.
-    "bfloat16": _Type("u32", "ushort"),
-    "int32": _Type("i32", "int"),
-    "uint32": _Type("u32", "uint"),
-    "int64": _Type("i64", "long", "shader-int64"),
-}
 
 
 class _Binding(NamedTuple):
@@ -70,12 +53,12 @@ class _Design(NamedTuple):
 
 def kernel_program(
     kernel: Kernel,
-    runtime: str,
+    language: Language,
     dtype: str,
     operands: Sequence[Operand],
     arguments: Mapping[str, Any],
 ) -> Program:
-    wgsl = runtime == "wgpu"
+    wgsl = language == "wgsl"
     design, variables = _design(kernel, wgsl, dtype, operands, arguments)
     over = next(operand for operand in operands if operand.name == design.over)
     count = math.prod(over.shape[: design.coordinates])
@@ -95,7 +78,7 @@ def kernel_program(
 
 def kernel_snippet(
     kernel: Kernel,
-    runtime: str,
+    language: Language,
     dtype: str,
     operands: Sequence[Operand],
     arguments: Mapping[str, Any],
@@ -105,7 +88,7 @@ def kernel_snippet(
     Operands are scalars, or nested arrays where the statements index them. Empty if the statements
     reach into a buffer, which nobody else's kernel has.
     """
-    wgsl = runtime == "wgpu"
+    wgsl = language == "wgsl"
     design, variables = _design(kernel, wgsl, dtype, operands, arguments)
     ranks = {binding.name: binding.rank for binding in design.bindings}
     names, text = "|".join(ranks), _translated(design, wgsl)
@@ -186,17 +169,17 @@ def _translated(design: _Design, wgsl: bool) -> str:
     return text if wgsl else kernel_notation.as_opencl(text, floats=not design.integers)
 
 
-def _type(dtype: str) -> _Type:
-    if dtype not in _TYPES:
-        raise ValueError(f"a kernel cannot hold {dtype}, only {', '.join(_TYPES)}")
-    return _TYPES[dtype]
+def _type(dtype: str) -> KernelType:
+    if dtype not in KERNEL_TYPES:
+        raise ValueError(f"a kernel cannot hold {dtype}, only {', '.join(KERNEL_TYPES)}")
+    return KERNEL_TYPES[dtype]
 
 
-def _aliases(design: _Design) -> dict[str, _Type]:
+def _aliases(design: _Design) -> dict[str, KernelType]:
     element = "float32" if design.dtype == "bfloat16" else design.dtype
-    aliases = {"T": _TYPES[element]}
+    aliases = {"T": KERNEL_TYPES[element]}
     if re.search(r"\bAcc\b", design.statements):
-        aliases["Acc"] = _TYPES["float32" if element == "float16" else element]
+        aliases["Acc"] = KERNEL_TYPES["float32" if element == "float16" else element]
     return aliases
 
 
@@ -226,7 +209,7 @@ def _wgsl(design: _Design) -> str:
     lines = ["enable f16;"] if "shader-f16" in design.features else []
     lines += [f"alias {name} = {kind.wgsl};" for name, kind in _aliases(design).items()]
     for slot, binding in enumerate([*design.bindings, _PARAMETERS]):
-        element = _TYPES[binding.dtype].wgsl
+        element = KERNEL_TYPES[binding.dtype].wgsl
         element = f"atomic<{element}>" if binding.atomic else element
         access = "read_write" if binding.written else "read"
         lines.append(
@@ -256,7 +239,7 @@ def _wgsl(design: _Design) -> str:
 @functools.lru_cache(maxsize=2048)
 def _opencl(design: _Design) -> str:
     buffers = [
-        f"__global {'' if each.written else 'const '}{_TYPES[each.dtype].opencl} *{each.name}"
+        f"__global {'' if each.written else 'const '}{KERNEL_TYPES[each.dtype].opencl} *{each.name}"
         for each in [*design.bindings, _PARAMETERS]
     ]
     group = "(get_group_id(1) * get_num_groups(0) + get_group_id(0))"

@@ -14,8 +14,9 @@ from pathlib import Path
 from types import ModuleType
 
 from devcheck.catalogue.probe import Probe
+from devcheck.model.dtypes import PROBED
 from devcheck.model.errors import BadInputError
-from devcheck.ops import dtypes
+from devcheck.ops.call import parse_call
 
 PLUGIN_GROUP = "devcheck.probes"
 
@@ -62,9 +63,12 @@ def _checked(probe: Probe) -> Probe:
     """A slip in someone's probe must not read as a fault of the device."""
     for source in (probe.torch, probe.inplace, probe.out):
         ast.parse(textwrap.dedent(source or ""), f"the probe {probe.name}")
+    for op in (probe.op, *(variant.replace.get("op") for variant in probe.variants)):
+        if op is not None:
+            parse_call(op)
     for listed in (probe.dtypes, probe.full_dtypes, probe.cpu_dtypes):
-        if probe.torch and not set(listed) <= set(dtypes.ALL):
-            known = ", ".join(dtypes.ALL)
+        if probe.torch and not set(listed) <= set(PROBED):
+            known = ", ".join(PROBED)
             raise ValueError(f"{probe.name} has the dtypes {listed!r}; list some of {known}")
     return probe
 

@@ -13,6 +13,8 @@ from devcheck.catalogue.job import Job
 from devcheck.catalogue.kernels import kernel_program
 from devcheck.catalogue.torch_source import torch_program
 from devcheck.model.case import Case, Operand, Program
+from devcheck.model.dtypes import DTYPES
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.ops import dtypes
 from devcheck.ops.call import NoReferenceError
 from devcheck.ops.domains import values as listed
@@ -86,8 +88,11 @@ def prepare(check: Check, oracle: Oracle | None = None) -> Prepared:
 
 def program_for(check: Check, operands: Sequence[Operand]) -> Program:
     if check.kernel is not None:
-        return kernel_program(check.kernel, check.runtime, check.dtype, operands, check.arguments)
-    return torch_program(check.torch or "", [each.name for each in operands], check.arguments)
+        return kernel_program(check.kernel, check.language, check.dtype, operands, check.arguments)
+    imports = [f"import {package}" for package in check.needs]
+    imports += () if check.runtime == "torch" else RUNTIMES[check.runtime].imports
+    names = [each.name for each in operands]
+    return torch_program(check.torch or "", names, check.arguments, tuple(imports))
 
 
 def expect(check: Check, values: Mapping[str, Array]) -> list[Expected]:
@@ -158,9 +163,9 @@ def _expected(
     if tolerance is None or not dtypes.is_inexact(dtype):
         return Expected(dtype, dtypes.widen(dtypes.narrow(result, dtype), dtype), None)
     working = check.dtype if dtypes.is_inexact(check.dtype) else dtype
-    if working == "bfloat16" or (working == "float16" and check.kernel is None):
+    if DTYPES[working].bits < 32 and not (working == "float16" and check.kernel):
         working = "float32"
-    if working == "float64" and check.runtime == "wgpu" and check.kernel:
+    if working == "float64" and check.language == "wgsl" and check.kernel:
         working = "float32" if check.kernel.wgsl_tolerance else working
     result = dtypes.widen(result, dtype)
     bound = error_bound(tolerance, known, result, check.dtype, working, dtype)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devcheck.model.case import Domain
+from devcheck.model.runtimes import Language
 from devcheck.ops.domains import uniform
 from devcheck.ops.dtypes import FLOATS
 from devcheck.ops.record import Bound
@@ -62,6 +63,10 @@ class Kernel:
     # For built-ins, which WGSL allows more error than OpenCL does. Its ulps are float32's in
     # float64 too: Vulkan promises a double no more accuracy than a single.
     wgsl_tolerance: Tolerances = None
+
+    def exists_in(self, language: Language) -> bool:
+        forms = {"wgsl": self.wgsl is not None, "opencl-c": self.opencl != ""}
+        return forms.get(language, False)
 
 
 @dataclass(frozen=True)
@@ -135,3 +140,11 @@ class Probe:
     # What `torch` computes, as a call of a record in `devcheck.ops`: "softmax(x, dim)". It gives
     # the probe its reference, its gradient, its bound and its fallbacks.
     op: str | None = None
+    # The packages that `torch` uses. Where one is absent, its cases are skipped and say so.
+    needs: Sequence[str] = ()
+    # The names and units of numbers that `torch` returns after its results. A name may hold
+    # "{dtype}", or an argument in braces. With no op and no reference, it returns only these.
+    measures: Mapping[str, str] = field(default_factory=dict)
+    # How many devices of one kind `torch` finds in `devices`, the first of which is `device`. It
+    # runs on each device that has enough others beside it.
+    devices: int = 1

@@ -10,7 +10,7 @@ from typing import Any
 from devcheck.model.case import Program
 
 _IMPORTS = {"math": "import math", "torch": "import torch", "F": "import torch.nn.functional as F"}
-_LEADING_FUNCTION = re.compile(r"def \w+_fallback\(.*\n(?: .*\n)+")
+_LEADING_FUNCTION = re.compile(r"def \w+_(?:fallback|op)\(.*\n(?: .*\n)+")
 
 
 def split_body(body: str) -> tuple[list[str], str]:
@@ -19,9 +19,11 @@ def split_body(body: str) -> tuple[list[str], str]:
     return statements, result
 
 
-def torch_program(body: str, operands: Sequence[str], arguments: Mapping[str, Any]) -> Program:
+def torch_program(
+    body: str, operands: Sequence[str], arguments: Mapping[str, Any], imports: tuple[str, ...] = ()
+) -> Program:
     defaults = tuple((name, literal(value)) for name, value in arguments.items())
-    return _program(body, tuple(operands), defaults)
+    return _program(body, tuple(operands), defaults, imports)
 
 
 def literal(value: Any) -> str:
@@ -52,10 +54,13 @@ def mentions(text: str, name: str) -> bool:
 
 @functools.lru_cache(maxsize=4096)
 def _program(
-    body: str, operands: tuple[str, ...], defaults: tuple[tuple[str, str], ...]
+    body: str,
+    operands: tuple[str, ...],
+    defaults: tuple[tuple[str, str], ...],
+    more: tuple[str, ...],
 ) -> Program:
-    imports = "\n".join(line for name, line in _IMPORTS.items() if mentions(body, name))
-    # A fallback's function stands above `run`, ready to be copied.
+    imports = "\n".join([*(line for name, line in _IMPORTS.items() if mentions(body, name)), *more])
+    # An op's function stands above `run`, ready to be copied.
     helper = match[0] if (match := _LEADING_FUNCTION.match(body)) else ""
     body = body.removeprefix(helper)
     statements, result = split_body(body)

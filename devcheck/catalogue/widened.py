@@ -15,14 +15,18 @@ from devcheck.catalogue.check import Check
 from devcheck.catalogue.job import Job, Output, Reply
 from devcheck.catalogue.prepare import Expected, output_dtype, program_for
 from devcheck.model.case import Operand
+from devcheck.model.dtypes import DTYPES
 from devcheck.ops import dtypes
 from devcheck.ops.call import NoReferenceError
 from devcheck.ops.domains import POOL, random_fractions
 from devcheck.ops.dtypes import Array
 
-# How many roundings a device's algorithm may amount to. Half types accumulate in float32, so
+# How many roundings an algorithm may amount to, by bits. Half types accumulate in float32, so
 # they round only what they store.
-_ROUNDINGS = {"float16": 8, "bfloat16": 8, "float32": 64, "float64": 256}
+_ROUNDINGS = {8: 8, 16: 8, 32: 64, 64: 256}
+# Beyond this, the reference varies from run to run or sits on an edge, and any result would pass.
+_WORST_CONDITION = 1e4
+_UNSTEADY = "it ran, but its reference varies from run to run, or with a rounding of its inputs"
 
 
 def is_own_reference(check: Check) -> bool:
@@ -45,8 +49,9 @@ def expect_from_torch(
     others = run_on_cpu(Job.of(program, operands, nudged)).outputs
     if [each.values.shape for each in others] != [each.values.shape for each in outputs]:
         raise NoReferenceError("the shape of the result turns on rounding")
+    largest = max((_largest_finite(abs(each)) for each in exact.values()), default=0.0)
     return [
-        _expected(check, position, output, other)
+        _expected(check, position, output, other, largest)
         for position, (output, other) in enumerate(zip(outputs, others, strict=True))
     ]
 
@@ -77,9 +82,13 @@ def _step(dtype: str) -> float:
     return min(dtypes.epsilon(dtype), dtypes.epsilon("float32"))
 
 
-def _expected(check: Check, position: int, output: Output, other: Output) -> Expected:
+def _expected(
+    check: Check, position: int, output: Output, other: Output, largest_input: float
+) -> Expected:
     values = dtypes.widen(output.values, output.dtype)
     if not dtypes.is_inexact(output.dtype):
+        if not np.array_equal(output.values, other.values):
+            raise NoReferenceError(_UNSTEADY)
         return Expected(output.dtype, values, None)
     was_widened = output.dtype == dtypes.widest(output.dtype)
     dtype = output_dtype(check, position, values) if was_widened else output.dtype
@@ -89,9 +98,11 @@ def _expected(check: Check, position: int, output: Output, other: Output) -> Exp
         change = np.abs(dtypes.widen(other.values, other.dtype) - values)
     sensitivity = _largest_finite(change) / _step(coarsest)
     size = np.where(np.isfinite(values), np.abs(values), 0.0)
+    if sensitivity > _WORST_CONDITION * max(_largest_finite(size), largest_input):
+        raise NoReferenceError(_UNSTEADY)
     # An element of a sum can be small by cancellation and still carry the error of a typical one.
     typical = float(np.median(size[size > 0])) if size.any() else 0.0
-    roundings = _ROUNDINGS[coarsest] * dtypes.epsilon(coarsest)
+    roundings = _ROUNDINGS[DTYPES[coarsest].bits] * dtypes.epsilon(coarsest)
     bound = roundings * (size + typical + sensitivity) + dtypes.smallest_normal(dtype)
     return Expected(dtype, values, bound)
 

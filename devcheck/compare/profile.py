@@ -9,6 +9,7 @@ from devcheck.model.comparison import ComparedReport
 from devcheck.model.device import Device
 from devcheck.model.report import Report
 from devcheck.model.result import Status
+from devcheck.model.runtimes import RUNTIMES
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def _software(report: Report) -> Iterator[tuple[str, str | None]]:
     for package in facts.python.packages if facts.python else ():
         yield package.name, package.version
     for stack in report.stacks:
-        yield "pyopencl" if stack.runtime == "opencl" else stack.runtime, stack.version
+        yield RUNTIMES[stack.runtime].package or stack.runtime, stack.version
         for toolkit in ("cuda", "hip", "xpu"):
             yield f"{stack.runtime}'s {toolkit}", stack.build.get(toolkit)
     yield "NVIDIA kernel module", facts.nvidia.kernel_module

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from devcheck.explain.phrase import Phrase
-from devcheck.model.device import Runtime
 from devcheck.model.finding import Cause
+from devcheck.model.runtimes import Runtime
 
 _HERE = Path(__file__).parent
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from devcheck.explain.families import Family
-from devcheck.model.device import Runtime
 from devcheck.model.finding import Cause, Finding
 from devcheck.model.inventory import all_gpus
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 
 PROGRAMS = ("r", "rust", "python", "cpp")
 _VENDORS = ("nvidia", "amd", "intel")

@@ -9,11 +9,11 @@ from devcheck.files.text import FilePath
 from devcheck.model.errors import BadInputError
 from devcheck.model.inventory import take_inventory
 from devcheck.model.report import SCHEMA_VERSION, Report
-from devcheck.model.selector import KINDS
+from devcheck.model.runtimes import KINDS
 
 # Every field has a default, so without these any JSON object would read as a clean report.
 REQUIRED_KEYS = ("verdict", "findings", "devices", "results")
-_DEVICE_ID = re.compile(rf"(?:[a-z]+-)?(?:{'|'.join(KINDS)})(?::[0-9]{{1,4}})?")
+_DEVICE_ID = re.compile(rf"(?:[a-z0-9_]+-)?(?:{'|'.join(KINDS)})(?::[0-9]{{1,4}})?")
 _ARGUMENT_LEVELS = 64
 
 

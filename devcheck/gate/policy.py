@@ -13,11 +13,6 @@ POLICY_VERSION = 1
 FailOn = Literal["error", "warning", "never"]
 FAIL_ON: tuple[FailOn, ...] = get_args(FailOn)
 _STRICTEST_FIRST: tuple[FailOn, ...] = ("warning", "error", "never")
-DTYPES = (
-    *("bool", "uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64"),
-    *("float8_e4m3fn", "float8_e5m2", "float16", "bfloat16", "float32", "float64"),
-    *("complex64", "complex128"),
-)
 
 
 @dataclass(frozen=True)

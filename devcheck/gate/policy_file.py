@@ -8,7 +8,6 @@ from typing import Any
 from devcheck.files.strict_yaml import Value, load_yaml
 from devcheck.files.text import FilePath
 from devcheck.gate.policy import (
-    DTYPES,
     FAIL_ON,
     POLICY_VERSION,
     Memory,
@@ -16,6 +15,7 @@ from devcheck.gate.policy import (
     Requirement,
     Waiver,
 )
+from devcheck.model.dtypes import DTYPES
 from devcheck.model.errors import BadInputError
 from devcheck.model.result import BROKEN, REFUSED
 from devcheck.model.selector import Selector, parse_selector
@@ -101,7 +101,7 @@ def _capability(value: Value) -> str:
 
 
 def _dtype(value: Value) -> str:
-    return value.choice(DTYPES)
+    return value.choice(tuple(DTYPES))
 
 
 def _date(value: Value) -> datetime.date:

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from devcheck.gate.options import GateOptions
-from devcheck.gate.policy import DTYPES, POLICY_VERSION, Policy, Requirement
+from devcheck.gate.policy import POLICY_VERSION, Policy, Requirement
 from devcheck.gate.verdict import judge
 from devcheck.model.device import Device
+from devcheck.model.dtypes import DTYPES
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Report
+from devcheck.model.runtimes import BUNDLED
 from devcheck.model.selector import parse_selector
 from devcheck.model.versions import parse_range, release_of
 
@@ -57,7 +59,7 @@ def _meets(report: Report, device: Device, *dtypes: str) -> bool:
 def _entry(report: Report, devices: list[Device]) -> Iterator[str]:
     first = devices[0]
     # A kind such as vulkan would be met by a software device too.
-    by_kind = first.software or first.runtime not in ("wgpu", "opencl")
+    by_kind = first.software or first.runtime not in BUNDLED
     kind = first.kind if by_kind else "gpu"
     yield f"  - kind: {kind if kind == first.runtime else f'{first.runtime}:{kind}'}"
     if not first.software:

@@ -18,7 +18,7 @@ from devcheck.gate.requirements import (
 )
 from devcheck.gate.waivers import Evidence
 from devcheck.model.report import Report
-from devcheck.model.selector import KINDS_OF
+from devcheck.model.runtimes import BUNDLED, RUNTIMES
 from devcheck.model.verdict import RequirementOutcome, Verdict
 from devcheck.privacy import redact
 from devcheck.rules.known_bugs import mark_known_bugs
@@ -121,15 +121,15 @@ def _gating_stacks(
     report: Report, required: Sequence[Requirement], outcomes: Sequence[RequirementOutcome]
 ) -> set[str]:
     if not required:
-        return set(KINDS_OF)
+        return set(RUNTIMES)
     native = report.facts.native
     # To name a program, a libtorch or a project is to ask that it work.
     folder = native.libtorch and native.libtorch.origin == "--libtorch"
     named = native.binary or native.project or folder
     stacks = {"libtorch"} if named else set()
     for requirement, outcome in zip(required, outcomes, strict=True):
-        possible = {stack for stack in KINDS_OF if requirement.kind.may_match(stack)}
+        possible = {stack for stack in RUNTIMES if requirement.kind.may_match(stack)}
         # That Vulkan meets a bare `gpu` must not hide a torch that cannot use the card.
-        bystanders = {"wgpu", "opencl"}.difference(outcome.stacks) if outcome.met else set()
+        bystanders = set(BUNDLED).difference(outcome.stacks) if outcome.met else set()
         stacks |= possible - bystanders
     return stacks

@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from devcheck.model.runtimes import Language
+
 DomainKind = Literal[
     "uniform",
     "magnitude",
@@ -59,7 +61,7 @@ class Launch(Struct, frozen=True):
 class Program(Struct, frozen=True, omit_defaults=True):
     """Self-contained source text whose entry point is `run`."""
 
-    language: Literal["python", "wgsl", "opencl-c"]
+    language: Language
     source: str
     launch: Launch | None = None
     features: tuple[str, ...] = ()

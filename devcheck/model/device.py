@@ -1,14 +1,11 @@
 """What was found by asking each stack, and each of its drivers, for devices."""
 
 import re
-from typing import Literal
 
 from msgspec import Struct
 
 from devcheck.model.failure import Failure
-
-Runtime = Literal["torch", "wgpu", "opencl", "libtorch", "rtorch"]
-Kind = Literal["cpu", "cuda", "rocm", "mps", "xpu", "vulkan", "metal", "dx12", "opencl"]
+from devcheck.model.runtimes import BUNDLED, Kind, Runtime
 
 # Drivers put their own name and version into a device's: "llvmpipe (LLVM 15.0.6, 256 bits)".
 _DRIVER_IN_NAME = re.compile(r"\([^()]*(?:\d\.\d|RADV|LLVM|ACO)[^()]*\)")
@@ -44,7 +41,7 @@ class Device(Struct):
     @property
     def emulated(self) -> bool:
         """A software Vulkan or OpenCL device. Few programs run on one, so its faults weigh less."""
-        return self.software and self.runtime in ("wgpu", "opencl")
+        return self.software and self.runtime in BUNDLED
 
     @property
     def model(self) -> str:

@@ -38,6 +38,7 @@ _MISSING_TOOLS = {
     "triton": re.compile(r"Cannot find a working triton|No module named 'triton'"),
     "setuptools": re.compile(r"No module named '(?:setuptools|distutils|pkg_resources)"),
 }
+_ABSENT_PACKAGE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'")
 # A build could not start a program, or could not make a folder. The words are the same.
 _BAD_PATH = re.compile(r"Error: \[Errno (?:2|13|30)\] [\w -]+: '([^']+)'")
 _NO_MEMORY = re.compile(
@@ -63,13 +64,14 @@ def is_refusal(failure: Failure) -> bool:
 
 
 def missing_tool(failure: Failure) -> str | None:
-    """What torch.compile or Triton would have called, and did not find."""
+    """A package that a probe imports, or what a compiler would have called, if it is absent."""
     text = f"{failure.exception}: {failure.message}"
     if failure.kind != "error":
         return None
     named = next((tool for tool, words in _MISSING_TOOLS.items() if words.search(text)), None)
     bad_path = _BAD_PATH.search(text) if failure.phase == "build" else None
-    return named or (bad_path and _tool_at(bad_path[1]))
+    package = _ABSENT_PACKAGE.match(text)
+    return named or (package and package[1]) or (bad_path and _tool_at(bad_path[1]))
 
 
 def _tool_at(path: str) -> str | None:

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from devcheck.model.device import Runtime
+from devcheck.model.runtimes import Runtime
 
 Cause = Literal[
     "cpu-only-build",

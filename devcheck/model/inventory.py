@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from devcheck.model import gpu_models
-from devcheck.model.device import Device, Kind, Runtime
+from devcheck.model.device import Device
 from devcheck.model.facts import Facts
 from devcheck.model.hardware import Hardware, HardwareKind
 from devcheck.model.machine import AMD, APPLE, INTEL, NVIDIA, VENDOR_NAMES, Adapter
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Kind, Runtime
 from devcheck.model.versions import numbers
 
 # The kernel module, and Windows' service.

@@ -1,6 +1,6 @@
 from msgspec import Struct
 
-from devcheck.model.device import Runtime
+from devcheck.model.runtimes import Runtime
 
 
 class ListedProbe(Struct):

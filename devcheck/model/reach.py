@@ -4,10 +4,11 @@ from typing import Literal
 
 from msgspec import Struct
 
-from devcheck.model.device import Device, Runtime
+from devcheck.model.device import Device
 from devcheck.model.finding import Finding, Fix
 from devcheck.model.hardware import Hardware
 from devcheck.model.report import SCHEMA_VERSION
+from devcheck.model.runtimes import Runtime
 
 
 class Reach(Struct):

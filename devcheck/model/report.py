@@ -2,11 +2,12 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from devcheck.model.device import Device, Runtime, Stack
+from devcheck.model.device import Device, Stack
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Finding, Severity
 from devcheck.model.hardware import Hardware
-from devcheck.model.result import REFUSED, Result
+from devcheck.model.result import REFUSED, Measurement, Result
+from devcheck.model.runtimes import Runtime
 from devcheck.model.verdict import Verdict
 from devcheck.model.words import count
 
@@ -59,6 +60,7 @@ class Report(Struct, kw_only=True):
     stacks: list[Stack] = []
     facts: Facts = field(default_factory=Facts)
     results: list[Result] = []
+    measurements: list[Measurement] = []
 
     def stack(self, runtime: Runtime) -> Stack | None:
         return next((stack for stack in self.stacks if stack.runtime == runtime), None)

@@ -132,6 +132,15 @@ class Result(Struct, omit_defaults=True):
         return _PARTICULARS.sub("", self.detail)
 
 
+class Measurement(Struct):
+    device: str
+    name: str
+    value: float
+    unit: str
+    # What this hardware should reach, if that is known.
+    expected: float | None = None
+
+
 def passed(result: Result) -> bool:
     return result.status in ("pass", "likely")
 

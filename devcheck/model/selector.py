@@ -2,25 +2,15 @@
 
 import re
 from dataclasses import dataclass
-from typing import get_args
 
-from devcheck.model.device import Device, Kind, Runtime
+from devcheck.model.device import Device
 from devcheck.model.errors import BadInputError
+from devcheck.model.runtimes import KINDS, RUNTIMES, Kind, Runtime
 from devcheck.model.spelling import did_you_mean
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
-_TORCH_KINDS: tuple[Kind, ...] = ("cpu", "cuda", "rocm", "mps", "xpu")
-KINDS_OF: dict[Runtime, tuple[Kind, ...]] = {
-    "torch": _TORCH_KINDS,
-    "wgpu": ("vulkan", "metal", "dx12"),
-    "opencl": ("opencl",),
-    "libtorch": _TORCH_KINDS,
-    "rtorch": _TORCH_KINDS,
-}
-
-# The ids of libtorch's devices carry their stack: `libtorch-cuda:0`.
+# An id may carry their stack: `libtorch-cuda:0`.
 _SYNTAX = re.compile(
-    rf"(?:(?P<stack>{'|'.join(KINDS_OF)})[:-])?"
+    rf"(?:(?P<stack>{'|'.join(RUNTIMES)})[:-])?"
     rf"(?:(?P<gpu>gpu)|(?P<kind>{'|'.join(KINDS)})(?::(?P<ordinal>[0-9]{{1,4}}))?)"
 )
 
@@ -42,22 +32,22 @@ class Selector:
 
     def may_match(self, runtime: Runtime, kind: Kind | None = None) -> bool:
         """Whether this stack, or this kind of it, is worth asking for its devices."""
-        kinds = (kind,) if kind else KINDS_OF[runtime]
+        kinds = (kind,) if kind else RUNTIMES[runtime].kinds
         if self.stack not in (None, runtime) or (self.hardware_only and kinds == ("cpu",)):
             return False
-        # A bare id such as `cuda:0` names one device, and that is Python torch's.
-        if self.stack is None and self.ordinal is not None and runtime in ("libtorch", "rtorch"):
+        # A bare id such as `cuda:0` names one device.
+        if self.stack is None and self.ordinal is not None and not RUNTIMES[runtime].bare_ids:
             return False
         return self.kind is None or self.kind in kinds
 
 
 def parse_selector(text: str) -> Selector:
     word = text.strip().lower()
-    if word in KINDS_OF:
+    if word in RUNTIMES:
         return Selector(text, stack=word)
     match = _SYNTAX.fullmatch(word)
     if match is None:
-        hint = did_you_mean(word, [*KINDS, *KINDS_OF, "gpu"])
+        hint = did_you_mean(word, [*KINDS, *RUNTIMES, "gpu"])
         raise BadInputError(
             f"{text!r} is not a device selector{hint}: give gpu, a kind ({' '.join(KINDS)}), "
             "an id such as cuda:0, or one of those after a stack, such as torch:gpu"

@@ -63,9 +63,9 @@ class OpCall:
         bounds = bound_of(self.op.bound, self.arguments(known), known["dtype"])
         return self._chosen(bounds) if isinstance(bounds, tuple) else bounds
 
-    def as_function(self, source: str) -> tuple[str, str]:
+    def as_function(self, source: str, role: str = "fallback") -> tuple[str, str]:
         """The definition of a function of the op's arguments, and this call of it."""
-        name = f"{self.op.name.strip('_')}_fallback"
+        name = f"{self.op.name.strip('_')}_{role}"
         used = [p for p in parameters_of(self.op) if re.search(rf"(?<![\w.]){p}\b(?!=)", source)]
         defaults = self._defaults
         declared = (f"{p}={defaults[p]!r}" if p in defaults else p for p in used)

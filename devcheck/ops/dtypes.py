@@ -1,10 +1,12 @@
-"""Element types by torch's names, and what the judge needs to know of each."""
+"""The dtypes of `model.dtypes` in NumPy, and the groups that probes run in."""
 
 import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from devcheck.model.dtypes import DTYPES
 
 Array = NDArray[Any]
 
@@ -16,10 +18,6 @@ COMPLEX = ("complex64", "complex128")
 NUMBERS = (*FLOATS, *INTEGERS)
 ALL = (*NUMBERS, "bool", *COMPLEX)
 
-_REAL_PART = {"complex64": "float32", "complex128": "float64"}
-# A bfloat16 is the upper half of a float32.
-_HALF = np.uint32(16)
-
 
 @functools.cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
@@ -27,29 +25,24 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
 
     The ml_dtypes package has the type, but takes half as long to import as torch does.
     """
-    return np.dtype("float32" if name == "bfloat16" else name)
+    return np.dtype(_cut_from(name) or name)
 
 
 def is_inexact(name: str) -> bool:
-    return name in FLOATS or name in COMPLEX
+    return _kind(name) in ("float", "complex")
 
 
 def real_part(name: str) -> str:
-    return _REAL_PART.get(name, name)
+    return f"float{DTYPES[name].bits}" if _kind(name) == "complex" else name
 
 
 def widest(name: str) -> str:
     """The dtype in which references see values of this one."""
-    if name in COMPLEX:
-        return "complex128"
-    if name in FLOATS:
-        return "float64"
-    return name if name == "bool" else "int64"
+    return {"complex": "complex128", "float": "float64", "bool": "bool"}.get(_kind(name), "int64")
 
 
-@functools.cache
 def epsilon(name: str) -> float:
-    return 2.0**-7 if name == "bfloat16" else float(np.finfo(numpy_dtype(name)).eps)
+    return 2.0 ** (1 - DTYPES[name].precision)
 
 
 @functools.cache
@@ -76,24 +69,45 @@ def narrow(values: Array, name: str) -> Array:
     """Round to a float type, or wrap to an integer one, as a store on a device does."""
     with np.errstate(all="ignore"):
         narrowed = _cast(values, name)
-        if name != "bfloat16":
+        if not _cut_from(name):
             return narrowed
-        bits = narrowed.view(np.uint32)
-        nearest_even = (bits + np.uint32(0x7FFF) + (bits >> _HALF) % np.uint32(2)) >> _HALF << _HALF
-        return np.where(np.isnan(narrowed), np.float32("nan"), nearest_even.view(np.float32))
-
-
-def _cast(values: Array, name: str) -> Array:
-    """NumPy would print a warning as it drops an imaginary part."""
-    return (values if name in (*COMPLEX, "bool") else values.real).astype(numpy_dtype(name))
+        word, cut = _upper_bits(name)
+        bits, one = narrowed.view(word), word(1)
+        nearest_even = (bits + ((one << cut - one) - one) + (bits >> cut & one)) >> cut << cut
+        return np.where(np.isnan(narrowed), narrowed, nearest_even.view(narrowed.dtype))
 
 
 def pack(values: Array, name: str) -> Array:
     """Narrowed values with the bits that a device has for them."""
-    return (values.view(np.uint32) >> _HALF).astype(np.uint16) if name == "bfloat16" else values
+    if not _cut_from(name):
+        return values
+    word, cut = _upper_bits(name)
+    return np.asarray(values.view(word) >> cut, f"uint{DTYPES[name].bits}")
 
 
 def unpack(data: bytes | bytearray, name: str) -> Array:
-    if name != "bfloat16":
+    if not _cut_from(name):
         return np.frombuffer(data, numpy_dtype(name))
-    return (np.frombuffer(data, np.uint16).astype(np.uint32) << _HALF).view(np.float32)
+    word, cut = _upper_bits(name)
+    bits: Array = np.frombuffer(data, f"uint{DTYPES[name].bits}").astype(word) << cut
+    return bits.view(numpy_dtype(name))
+
+
+def _kind(name: str) -> str:
+    return DTYPES[name].kind if name in DTYPES else ""
+
+
+def _cut_from(name: str) -> str | None:
+    return DTYPES[name].cut_from if name in DTYPES else None
+
+
+def _upper_bits(name: str) -> tuple[Any, Any]:
+    """The unsigned type of the float that holds it, and how many of that one's bits it lacks."""
+    width = 8 * numpy_dtype(name).itemsize
+    word = np.dtype(f"uint{width}").type
+    return word, word(width - DTYPES[name].bits)
+
+
+def _cast(values: Array, name: str) -> Array:
+    """NumPy would print a warning as it drops an imaginary part."""
+    return (values if _kind(name) in ("complex", "bool") else values.real).astype(numpy_dtype(name))

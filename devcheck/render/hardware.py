@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from devcheck.model.device import Device, Runtime
+from devcheck.model.device import Device
 from devcheck.model.hardware import Hardware
 from devcheck.model.machine import System
 from devcheck.model.report import Report
+from devcheck.model.runtimes import RUNTIMES, Runtime
 from devcheck.model.words import device_range
 
 KIND_NAMES = {
@@ -63,7 +64,7 @@ def missing_stacks(report: Report) -> list[str]:
 
 def stack_name(report: Report, runtime: Runtime) -> str:
     stack = report.stack(runtime)
-    library = "pyopencl" if runtime == "opencl" else runtime
+    library = RUNTIMES[runtime].package or runtime
     return f"{library} {stack.version}" if stack and stack.version else runtime
 
 

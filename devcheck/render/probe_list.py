@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from devcheck.model.device import Runtime
 from devcheck.model.listing import ListedProbe
+from devcheck.model.runtimes import WITH_WORKERS
 from devcheck.render.escape import one_line
-
-_STACKS: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
 
 
 def as_json(probes: Sequence[ListedProbe]) -> str:
@@ -21,10 +19,10 @@ def as_cases(probes: Sequence[ListedProbe]) -> str:
 
 
 def as_table(probes: Sequence[ListedProbe]) -> str:
-    counts = [[len(probe.cases.get(stack, ())) for stack in _STACKS] for probe in probes]
+    counts = [[len(probe.cases.get(stack, ())) for stack in WITH_WORKERS] for probe in probes]
     columns = list(zip(*counts, strict=True))
     rows: list[tuple[str, Sequence[object], str]] = [
-        ("Cases of", _STACKS, ""),
+        ("Cases of", WITH_WORKERS, ""),
         *((p.name, row, "core" if p.core else "") for p, row in zip(probes, counts, strict=True)),
         ("All cases", [sum(column) for column in columns], ""),
         ("All probes", [sum(map(bool, column)) for column in columns], ""),

@@ -4,8 +4,8 @@ import json
 
 import msgspec
 
-from devcheck.model.device import Runtime
 from devcheck.model.reach import Reach, Survey, SurveyedHardware
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.model.words import device_range
 from devcheck.render import Format
 from devcheck.render.escape import without_ci_commands
@@ -14,13 +14,6 @@ from devcheck.render.terminal import Screen, Style
 from devcheck.render.text import write_finding, write_fix
 
 _WIDEST = 120
-_STACKS: dict[Runtime, str] = {
-    "torch": "Python torch",
-    "libtorch": "libtorch",
-    "rtorch": "R torch",
-    "wgpu": "wgpu",
-    "opencl": "OpenCL",
-}
 _STYLES: dict[str, Style] = {"yes": "good", "no": "caution", "unknown": "quiet"}
 _STACK_WIDTH, _STATUS_WIDTH = 14, 9
 
@@ -66,7 +59,7 @@ def _hardware(screen: Screen, alike: list[SurveyedHardware]) -> None:
 
 
 def _reach(screen: Screen, reach: Reach, devices: list[str]) -> None:
-    lead = _STACKS[reach.runtime].ljust(_STACK_WIDTH) + reach.status.ljust(_STATUS_WIDTH)
+    lead = RUNTIMES[reach.runtime].title.ljust(_STACK_WIDTH) + reach.status.ljust(_STATUS_WIDTH)
     why = f"{reach.reason} [{reach.finding}]" if reach.finding else reach.reason
     screen.paragraph(device_range(devices) or why, indent=2, lead=(lead, _STYLES[reach.status]))
 
@@ -80,7 +73,9 @@ def _advice(screen: Screen, hardware: list[SurveyedHardware]) -> None:
             if not new:
                 continue
             given += [fix.commands or fix.summary for fix in new]
-            served = [_STACKS[other.runtime] for other in each.reach if other.fixes == reach.fixes]
+            served = [
+                RUNTIMES[other.runtime].title for other in each.reach if other.fixes == reach.fixes
+            ]
             where = "CPU" if each.kind == "cpu" else each.name
             screen.heading(f"For {', '.join(served)} on the {where}")
             for fix in new:

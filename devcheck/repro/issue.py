@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from devcheck.model.finding import variable_commands
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.render import summary
 from devcheck.render.escape import markdown_block, markdown_code, shorten
 from devcheck.render.hardware import stack_name
@@ -12,7 +13,7 @@ from devcheck.repro.failing import Failing
 from devcheck.repro.program import reproducer
 from devcheck.repro.trackers import Tracker, driver_tracker, tracker_for
 from devcheck.repro.values import inputs_at
-from devcheck.repro.wording import api_of, package_needed, title
+from devcheck.repro.wording import api_of, title
 from devcheck.rules.known_bugs import evidence_of
 from devcheck.rules.tables import known_bugs
 
@@ -69,7 +70,7 @@ def _description(failing: Failing) -> Iterator[str]:
 def _steps(failing: Failing) -> Iterator[str]:
     program = markdown_block(reproducer(failing), "python")
     yield (
-        f"This program needs only `{package_needed(failing)}`. "
+        f"This program needs only `{RUNTIMES[failing.device.runtime].package}`. "
         "It exits non-zero while the bug is there, and 0 once it is fixed."
     )
     if len(program.encode()) <= _LONGEST_PROGRAM:

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from devcheck.model.dtypes import DTYPES
 from devcheck.render.escape import visible, without_ci_commands
 
 Number = bool | int | float | complex
 
 WIDTH = 100
-# Enough digits to give the same value again in that dtype.
-_DIGITS = {"bfloat16": 4, "float16": 5}
 _TOKEN = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|#.*|//.*|[\w.]+|.""")
 
 
@@ -38,7 +37,8 @@ def number(value: Number, dtype: str = "") -> str:
         return f'float("{value}")'
     if dtype in ("float32", "complex64"):
         return repr(float(str(np.float32(value))))
-    return repr(float(f"{value:.{_DIGITS.get(dtype, 17)}g}"))
+    bits = DTYPES[dtype].precision if dtype in DTYPES else 53
+    return repr(float(f"{value:.{math.ceil(bits * math.log10(2)) + 1}g}"))
 
 
 def parse_number(text: str) -> Number:

@@ -17,8 +17,10 @@ import numpy as np
 from devcheck.catalogue import inputs, layouts
 from devcheck.catalogue.torch_source import mentions
 from devcheck.model.case import Operand
+from devcheck.model.dtypes import DTYPES, KERNEL_TYPES
 from devcheck.model.errors import BadInputError
 from devcheck.model.result import ExpectedOutput, Sample
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.ops import dtypes
 from devcheck.render.escape import one_line, visible, without_ci_commands
 from devcheck.repro import literals, recipes
@@ -27,12 +29,6 @@ from devcheck.repro.torch_call import torch_call
 from devcheck.repro.values import stored_part, values_expression
 from devcheck.repro.wording import title
 
-_LANGUAGE_OF_RUNTIME = {"torch": "python", "wgpu": "wgsl", "opencl": "opencl-c"}
-_IMPORTS_OF_RUNTIME = {
-    "torch": ["import torch"],
-    "wgpu": ["import wgpu", "from wgpu.backends.wgpu_native.extras import set_instance_extras"],
-    "opencl": ["import pyopencl as cl"],
-}
 _STANDARD_MODULES = (
     "faulthandler",
     "hashlib",
@@ -43,17 +39,6 @@ _STANDARD_MODULES = (
     "sys",
     "warnings",
 )
-_TORCH_DTYPES = {name: f"torch.{name}" for name in (*dtypes.ALL, "uint16", "uint32", "uint64")}
-# A kernel's buffers are packed by `struct`, whose "H" holds the bits of a bfloat16.
-_STRUCT_CODES = {
-    "float16": "e",
-    "bfloat16": "H",
-    "float32": "f",
-    "float64": "d",
-    "int32": "i",
-    "uint32": "I",
-    "int64": "q",
-}
 # The scan turns these off, and its bounds count on that. Each is for the dtypes that it names.
 _PRECISION_SETTINGS = {
     "float32|complex64": "torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32",
@@ -73,6 +58,7 @@ _Checks = Literal["values", "shapes", "buffer", None]
 class _Operand:
     described: Operand
     stored: Operand
+    # Its name, or in a kernel its code for `struct`.
     dtype: str
     # Of its buffer.
     length: int
@@ -92,9 +78,9 @@ class _Answer:
 
 
 def reproducer(failing: Failing) -> str:
-    runtime, source = failing.device.runtime, failing.replay.program.source
-    if _LANGUAGE_OF_RUNTIME.get(runtime) != failing.replay.program.language:
-        raise BadInputError(f"only a torch, WGSL or OpenCL case can be reproduced, not {runtime}'s")
+    runtime, source = RUNTIMES[failing.device.runtime], failing.replay.program.source
+    if not runtime.worker or runtime.language != failing.replay.program.language:
+        raise BadInputError(f"this case of {runtime.name}'s cannot be reproduced")
     if without_ci_commands(visible(source)) != source.replace("\r\n", "\n"):
         raise BadInputError("the case's source hides control characters or CI commands")
     try:
@@ -138,7 +124,7 @@ def _program(failing: Failing) -> str:
     operands = [_operand(failing, each, checks) for each in replay.case.operands if not only_builds]
     model = (device.kind, device.name, device.driver)
     twins = [d.id for d in failing.report.devices if (d.kind, d.name, d.driver) == model]
-    call, imports = None, _IMPORTS_OF_RUNTIME[device.runtime]
+    call, imports = None, list(RUNTIMES[device.runtime].imports)
     if device.runtime == "torch":
         call = torch_call(replay.program.source, [each.name for each in replay.case.operands])
         # torch 2.0 does not import its mps by itself.
@@ -195,8 +181,8 @@ def _what_to_check(failing: Failing) -> tuple[_Checks, int]:
 
 
 def _operand(failing: Failing, operand: Operand, checks: _Checks) -> _Operand:
-    spellings = _TORCH_DTYPES if failing.device.runtime == "torch" else _STRUCT_CODES
-    if operand.dtype not in spellings:
+    in_kernel = failing.replay.program.launch is not None
+    if operand.dtype not in (KERNEL_TYPES if in_kernel else DTYPES):
         raise ValueError(f"it has an unknown dtype, {operand.dtype!r}")
     if min((operand.offset, *operand.shape, *operand.strides)) < 0:
         raise ValueError("it has a negative size, stride or offset")
@@ -205,7 +191,7 @@ def _operand(failing: Failing, operand: Operand, checks: _Checks) -> _Operand:
     count, length = math.prod(stored.shape), inputs.buffer_length(operand)
     is_usual = not operand.offset and operand.strides == layouts.contiguous_strides(operand.shape)
     # Wrong values may come of a stray read. So may any failure where strides may be ignored.
-    is_plain = is_usual and checks not in ("values", "buffer") and spellings is _TORCH_DTYPES
+    is_plain = is_usual and checks not in ("values", "buffer") and not in_kernel
     guards = f"[{inputs.GUARD}]"
     buffer: str | None = None
     if is_plain:
@@ -215,7 +201,8 @@ def _operand(failing: Failing, operand: Operand, checks: _Checks) -> _Operand:
     elif layouts.is_contiguous(stored.shape, stored.strides):
         before = f"{guards} * {operand.offset} + " * bool(operand.offset)
         buffer = f"{before}{values} + {guards} * {length - operand.offset - count}"
-    return _Operand(operand, stored, spellings[operand.dtype], length, values, buffer, is_plain)
+    dtype = KERNEL_TYPES[operand.dtype].code if in_kernel else operand.dtype
+    return _Operand(operand, stored, dtype, length, values, buffer, is_plain)
 
 
 def _without_strings(code: str) -> str:

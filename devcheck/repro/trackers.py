@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from devcheck.model.device import Device
+from devcheck.model.runtimes import RUNTIMES
 
 
 @dataclass(frozen=True)
@@ -21,16 +22,10 @@ class Tracker:
     headings: Headings = Headings()
 
 
-_PYTORCH = Tracker(
-    "PyTorch",
-    "https://github.com/pytorch/pytorch/issues",
-    Headings(description="\N{BUG} Describe the bug", environment="Versions"),
-)
-_WGPU = Tracker(
-    "wgpu",
-    "https://github.com/gfx-rs/wgpu/issues",
-    Headings("Description", "Repro steps", "Expected vs observed behavior", "Platform"),
-)
+_HEADINGS = {
+    "torch": Headings(description="\N{BUG} Describe the bug", environment="Versions"),
+    "wgpu": Headings("Description", "Repro steps", "Expected vs observed behavior", "Platform"),
+}
 # The first pattern that a device's driver, vendor or name matches. Open drivers come before the
 # makers of the hardware that they run on.
 _DRIVERS = {
@@ -48,12 +43,12 @@ _DRIVERS = {
 
 
 def tracker_for(device: Device) -> Tracker:
-    """torch and wgpu answer for their results on every driver. OpenCL has no layer between."""
-    if device.runtime == "torch":
-        return _PYTORCH
-    if device.runtime == "wgpu":
-        return _WGPU
-    return driver_tracker(device) or Tracker("the maker of this OpenCL driver")
+    """A framework answers for its results on every driver. OpenCL has no layer between."""
+    runtime = RUNTIMES[device.runtime]
+    if not runtime.tracker:
+        return driver_tracker(device) or Tracker(f"the maker of this {runtime.title} driver")
+    name = "PyTorch" if runtime.name == "torch" else runtime.title
+    return Tracker(name, runtime.tracker, _HEADINGS.get(runtime.name, Headings()))
 
 
 def driver_tracker(device: Device) -> Tracker | None:

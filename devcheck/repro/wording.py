@@ -36,8 +36,3 @@ def title(failing: Failing) -> str:
     details = ", ".join(filter(None, traits))
     subject = f"{result.probe} ({details})" if details else result.probe
     return f"{api_of(device)}: {language}{subject} {_SYMPTOMS[result.status]} on {device.name}"
-
-
-def package_needed(failing: Failing) -> str:
-    runtime = failing.device.runtime
-    return "pyopencl" if runtime == "opencl" else runtime

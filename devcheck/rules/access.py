@@ -2,12 +2,12 @@
 
 import re
 
-from devcheck.model.device import Kind, Runtime
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Severity
 from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.machine import AMD, INTEL, NVIDIA, DeviceFile, hides_every_gpu
 from devcheck.model.report import Report
+from devcheck.model.runtimes import BUNDLED, RUNTIMES, WITH_WORKERS, Kind, Runtime
 from devcheck.rules.rule import Subject, subject
 from devcheck.rules.stacks import examined, in_scope, portable_kind, torch_flavour
 
@@ -29,8 +29,6 @@ _DEVICE_FILES = {
 _COMPUTE_DRIVERS = ("nvidia", "amdgpu", "i915", "xe")
 _PASSTHROUGH_DRIVERS = ("vfio-pci", "pci-stub")
 TORCHES: tuple[Runtime, ...] = ("torch", "libtorch", "rtorch")
-RUNTIMES: tuple[Runtime, ...] = (*TORCHES, "wgpu", "opencl")
-_ALWAYS_TRIED: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
 # The kinds of GPU that torch has, from the most wanted to the least.
 TORCH_KINDS = ("cuda", "mps", "rocm", "xpu")
 # One that nothing here shows: its driver is broken, or it is in another machine.
@@ -133,7 +131,7 @@ def asked_everywhere(report: Report, gpu: Gpu) -> bool:
     """Whether every stack had its chance to reach this GPU."""
     return all(
         report.stack(runtime) and in_scope(report, runtime, kind_for(report, gpu, runtime))
-        for runtime in _ALWAYS_TRIED
+        for runtime in WITH_WORKERS
     )
 
 
@@ -143,7 +141,7 @@ def asked_anywhere(report: Report, gpu: Gpu) -> bool:
 
 def kind_for(report: Report, gpu: Gpu, runtime: Runtime) -> Kind | None:
     """The kind of device that this GPU would be to a stack. None: torch has no back end for it."""
-    return gpu.torch_kind if runtime in TORCHES else portable_kind(report, runtime)
+    return portable_kind(report, runtime) if runtime in BUNDLED else gpu.torch_kind
 
 
 def severity_for_torch(report: Report, gpus: list[Gpu]) -> Severity:
@@ -165,7 +163,7 @@ def route(report: Report, gpu: Gpu, runtime: Runtime) -> Subject:
     """One stack's way to a vendor's GPUs, as the subject of a symptom or a cause."""
     kind = kind_for(report, gpu, runtime)
     # A torch kind is one vendor's. Vulkan and OpenCL also have other vendors' and software devices.
-    return subject(runtime, kind, None if kind and runtime in TORCHES else gpu.vendor)
+    return subject(runtime, kind, None if kind and runtime not in BUNDLED else gpu.vendor)
 
 
 def compute_routes(report: Report, gpu: Gpu) -> list[Subject]:

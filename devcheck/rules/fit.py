@@ -6,11 +6,11 @@ A baseline knows a finding by its words, which is why those on Python's torch ke
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu, all_gpus
 from devcheck.model.packages import Flavour, TorchBuild
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules import access
 from devcheck.rules.access import names
 from devcheck.rules.builds import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from devcheck.model.device import Runtime
 from devcheck.model.inventory import Gpu
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules import access
 from devcheck.rules.fixes.drivers import (
     load_error,

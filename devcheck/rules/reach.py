@@ -2,13 +2,14 @@
 
 from msgspec.structs import asdict, replace
 
-from devcheck.model.device import Device, Runtime
+from devcheck.model.device import Device
 from devcheck.model.finding import Finding, Fix
 from devcheck.model.hardware import Hardware
 from devcheck.model.inventory import Gpu, inventory
 from devcheck.model.reach import Reach, Survey, SurveyedHardware
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
+from devcheck.model.runtimes import BUNDLED, RUNTIMES, Runtime
 from devcheck.rules import access
 from devcheck.rules.causes.torch_build import torch_missing
 from devcheck.rules.engine import observe
@@ -41,8 +42,8 @@ def _reaches(
     report: Report, hardware: Hardware, gpu: Gpu | None, accounts: list[_Account]
 ) -> list[Reach]:
     if hardware.kind == "cpu":
-        return [_reach_cpu(report, runtime, accounts) for runtime in access.RUNTIMES]
-    return [_reach_gpu(report, gpu, runtime, accounts) for runtime in access.RUNTIMES if gpu]
+        return [_reach_cpu(report, runtime, accounts) for runtime in RUNTIMES]
+    return [_reach_gpu(report, gpu, runtime, accounts) for runtime in RUNTIMES if gpu]
 
 
 def _accounts(report: Report) -> list[_Account]:
@@ -138,7 +139,7 @@ def _absent(report: Report, runtime: Runtime) -> Reach | None:
         return Reach(
             runtime, "unknown", reason="None was named: give --libtorch DIR, or set LIBTORCH."
         )
-    if runtime not in access.TORCHES:
+    if runtime in BUNDLED:
         return Reach(runtime, "unknown", reason="devcheck was installed without it.")
     finding = torch_missing.code if runtime == "torch" else None
     return Reach(runtime, "no", reason="It is not installed.", finding=finding)
@@ -177,7 +178,7 @@ def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:
     facts = report.facts
     if by := access.withheld_by(report, gpu):
         return Reach(runtime, "no", reason=f"It is withheld from this process ({by}).")
-    if runtime not in access.TORCHES:
+    if runtime in BUNDLED:
         fixes = portable_driver_fixes(facts, runtime, gpu)
         reason = f"No {portable_kind(report, runtime)} driver lists it."
         return Reach(runtime, "no", reason=reason, fixes=fixes)

@@ -4,9 +4,10 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from devcheck.model.device import Device, Kind, Runtime
+from devcheck.model.device import Device
 from devcheck.model.finding import Cause, Fix, Severity
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Kind, Runtime
 
 Subject = tuple[str, ...]
 

@@ -2,10 +2,11 @@
 
 import re
 
-from devcheck.model.device import Device, Driver, Kind, Runtime
+from devcheck.model.device import Device, Driver
 from devcheck.model.failure import Failure
 from devcheck.model.packages import Flavour, TorchBuild
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Kind, Runtime
 from devcheck.model.selector import parse_selector
 
 

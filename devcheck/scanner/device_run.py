@@ -1,5 +1,7 @@
 """All of one device's checks: beside the other devices first, then the doubtful ones alone."""
 
+import dataclasses
+import textwrap
 import threading
 from collections.abc import Iterator, Sequence
 
@@ -8,13 +10,13 @@ from devcheck.catalogue.prepare import Prepared
 from devcheck.model.case import Program
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import may_be_transient
-from devcheck.model.result import BROKEN, Result, failed
+from devcheck.model.result import BROKEN, Measurement, Result, failed
 from devcheck.runner.circuit_breaker import CircuitBreaker
 from devcheck.runner.device_queue import DeviceQueue, Task
 from devcheck.scanner.discovery import Target
 from devcheck.scanner.options import usable_cores
 from devcheck.scanner.references import References, element_count
-from devcheck.scanner.results import bare_result, result_of
+from devcheck.scanner.results import bare_result, measurements_of, result_of
 from devcheck.scanner.threads import side_by_side
 from devcheck.scanner.trials import try_fallbacks
 
@@ -31,7 +33,14 @@ class DeviceRun:
         self.device = target.device
         self._target = target
         self._options = target.stack.options
-        self._checks = [c for c in checks if not c.kinds or self.device.kind in c.kinds]
+        peers = target.stack.peers(target)
+        self._checks = [
+            _among_peers(check, peers)
+            for check in checks
+            if (not check.kinds or self.device.kind in check.kinds)
+            and check.devices <= len(peers) + 1
+        ]
+        self._measured: dict[Check, list[Measurement]] = {}
         self._references = references
         self._results: dict[Check, Result] = {}
         # Those skipped because of what an earlier case did.
@@ -69,6 +78,9 @@ class DeviceRun:
             self._results.get(check) or bare_result(self.device, check, "skipped", why)
             for check in self._checks
         ]
+
+    def measurements(self) -> list[Measurement]:
+        return [each for check in self._checks for each in self._measured.get(check, ())]
 
     def _shares(self) -> list[list[Check]]:
         """OpenCL on a CPU compiles one kernel at a time, so spare cores get more workers."""
@@ -110,6 +122,8 @@ class DeviceRun:
                 result = earlier or result
             elif earlier is not None and earlier.failure is not None and result.status == "pass":
                 result.intermittent, result.failure = True, earlier.failure
+            if check.measures and result.status == "pass" and outcome.reply is not None:
+                self._measured[check] = measurements_of(self.device, check, outcome.reply)
             self._results[check] = result
             self._options.progress(self.device.id, len(self._results), len(self._checks))
 
@@ -130,3 +144,12 @@ class DeviceRun:
         if failing and queue.failure is None:
             try_fallbacks(self._target, queue, self._references, failing)
         queue.close()
+
+
+def _among_peers(check: Check, peers: Sequence[int]) -> Check:
+    """The program itself names the other devices, so that its reproducer does."""
+    if check.devices == 1:
+        return check
+    others = (f"torch.device(device.type, {index})" for index in peers[: check.devices - 1])
+    body = textwrap.dedent(check.torch or "").strip()
+    return dataclasses.replace(check, torch=f"devices = [device, {', '.join(others)}]\n{body}")

@@ -8,15 +8,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from devcheck.model.device import Device, Driver, Kind, Stack
+from devcheck.model.device import Device, Driver, Stack
 from devcheck.model.facts import Manifest
 from devcheck.model.failure import Failure
+from devcheck.model.runtimes import Descriptor, Kind
 from devcheck.runner.host import CAN_FORK, Host
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Answer, Variables, Worker
+from devcheck.scanner.drivers import DriverSlot, driver_slots
 from devcheck.scanner.hardware import tidy_device
 from devcheck.scanner.options import ScanOptions, usable_cores
-from devcheck.scanner.runtimes import DriverSlot, RuntimeSpec
 from devcheck.scanner.threads import side_by_side
 
 _WITHOUT_LAYERS = {"VK_LOADER_LAYERS_DISABLE": "~implicit~"}
@@ -77,29 +78,35 @@ class StackSession:
     def __init__(
         self,
         launcher: Launcher,
-        spec: RuntimeSpec,
+        runtime: Descriptor,
         options: ScanOptions,
         python: str | None = None,
         variables: Variables | None = None,
     ) -> None:
         self.options = options
-        self.stack = Stack(spec.runtime)
+        self.stack = Stack(runtime.name)
         self.manifests: list[Manifest] = []
         # Set when the import has ended, one way or another.
         self.loaded = threading.Event()
         self._targets: dict[Kind, list[Target]] = {}
-        self._launcher, self._spec, self._python = launcher, spec, python
-        self._variables = {**spec.variables, **(variables or {})}
+        self._launcher, self._runtime, self._python = launcher, runtime, python
+        self._variables = {**runtime.variables, **(variables or {})}
         self.host = self.new_host({})
 
     @property
     def devices(self) -> list[Device]:
         return [target.device for targets in self._targets.values() for target in targets]
 
+    def peers(self, target: Target) -> list[int]:
+        """The indices of the other selected devices of its kind, from the next one round."""
+        alike = [each.index for each in self._targets[target.device.kind] if each.device.selected]
+        position = alike.index(target.index)
+        return [*alike[position + 1 :], *alike[:position]]
+
     def new_host(self, variables: Variables) -> Host:
         return Host(
             self._launcher,
-            self._spec.worker,
+            self._runtime.worker,
             python=self._python,
             variables={**self._variables, **variables},
             import_timeout=self.options.import_timeout,
@@ -108,17 +115,19 @@ class StackSession:
 
     def visit(self, use: Callable[[Target], None]) -> None:
         """Hand each selected device to `use`, in a thread of its own, as soon as it is found."""
-        self.options.progress(self._spec.library, 0, 1)
+        self.options.progress(self._runtime.package, 0, 1)
         about = self.host.start()
         self.loaded.set()
-        self.options.progress(self._spec.library, 1, 1)
+        self.options.progress(self._runtime.package, 1, 1)
         if isinstance(about, Failure):
-            self.stack.installed = about.message != f"No module named '{self._spec.library}'"
+            self.stack.installed = about.message != f"No module named '{self._runtime.package}'"
             self.stack.failure = about if self.stack.installed else None
             return
         self.stack.version, self.stack.build = about["version"], about["build"]
         merged = {**os.environ, **self._variables}
-        slots = self._spec.drivers(about, {k: v for k, v in merged.items() if v is not None})
+        slots = driver_slots(
+            self._runtime, about, {k: v for k, v in merged.items() if v is not None}
+        )
         self.manifests = [slot.manifest for slot in slots if slot.manifest]
         wanted = [slot for slot in slots if self.options.wants(self.stack.runtime, slot.kind)]
         self._targets = {slot.kind: [] for slot in wanted}
@@ -158,13 +167,13 @@ class StackSession:
         return ordered
 
     def _numbered(self, targets: list[Target]) -> list[Target]:
-        """torch's numbers are torch's own. Elsewhere real GPUs come first."""
-        if self.stack.runtime != "torch":
+        """A framework's numbers are its own. Elsewhere real GPUs come first."""
+        if self._runtime.bundled:
             targets.sort(key=lambda each: (each.device.software, each.device.integrated))
         selectors = self.options.devices
         for ordinal, target in enumerate(targets):
             device = target.device
-            device.id = "cpu" if device.kind == "cpu" else f"{device.kind}:{ordinal}"
+            device.id = self._runtime.device_id(device.kind, ordinal)
             device.selected = not selectors or any(each.matches(device) for each in selectors)
         return targets
 

@@ -7,17 +7,17 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any
 
 from devcheck.facts.interpreter import choose_interpreter
-from devcheck.model.device import Device, Runtime, Stack
+from devcheck.model.device import Device, Stack
 from devcheck.model.facts import Facts, Interpreter
 from devcheck.model.inventory import take_inventory
 from devcheck.model.native import NativeFacts
 from devcheck.model.report import Report, Scope
 from devcheck.model.result import Result
+from devcheck.model.runtimes import RUNTIMES, WITH_WORKERS, Runtime
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Variables
 from devcheck.scanner.discovery import StackSession, Target, try_opening
 from devcheck.scanner.options import ScanOptions
-from devcheck.scanner.runtimes import RUNTIMES
 from devcheck.version import __version__
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class _Examination:
 
     def __init__(self, launcher: Launcher, options: ScanOptions, run_probes: bool) -> None:
         self._launcher, self._options, self._run_probes = launcher, options, run_probes
-        self._threads = ThreadPoolExecutor(8, thread_name_prefix="devcheck")
+        self._threads = ThreadPoolExecutor(len(WITH_WORKERS) + 5, thread_name_prefix="devcheck")
         self._started = time.monotonic()
         self._interpreter: Interpreter | None = None
         self._sessions: dict[Runtime, StackSession] = {}
@@ -72,9 +72,9 @@ class _Examination:
         self._wait_for(chosen)
         self._interpreter = chosen.result()
         self._sessions = {
-            spec.runtime: self._session(spec.runtime)
-            for spec in RUNTIMES
-            if self._options.wants(spec.runtime)
+            runtime: self._session(runtime)
+            for runtime in WITH_WORKERS
+            if self._options.wants(runtime)
         }
         work: list[Future[Any]] = [
             self._threads.submit(session.visit, lambda target: self._use.result()(target))
@@ -97,9 +97,8 @@ class _Examination:
 
     def _session(self, runtime: Runtime, variables: Variables | None = None) -> StackSession:
         assert self._interpreter is not None
-        spec = next(spec for spec in RUNTIMES if spec.runtime == runtime)
-        python = self._interpreter.path if runtime == "torch" else None
-        return StackSession(self._launcher, spec, self._options, python, variables)
+        python = None if RUNTIMES[runtime].bundled else self._interpreter.path
+        return StackSession(self._launcher, RUNTIMES[runtime], self._options, python, variables)
 
     def _work_ahead(self) -> None:
         from devcheck.rules.engine import all_rules
@@ -145,6 +144,7 @@ class _Examination:
             stacks=stacks,
             facts=self._facts,
             results=[*(probing.results(devices) if probing else ()), *other_results],
+            measurements=probing.measurements(devices) if probing else [],
         )
         take_inventory(report)
         report.findings = diagnose(report)

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from devcheck.model.device import Device, Driver, Kind, Runtime, Stack
+from devcheck.model.device import Device, Driver, Stack
 from devcheck.model.facts import Facts
 from devcheck.model.failure import Failure
 from devcheck.model.native import Libtorch
 from devcheck.model.result import Result
+from devcheck.model.runtimes import RUNTIMES, Kind, Runtime
 from devcheck.model.selector import Selector
 from devcheck.runner.launcher import Launcher, start_failure
 from devcheck.runner.worker import Answer, Variables, Worker
@@ -177,7 +178,7 @@ def _stack(runtime: Runtime, libtorch: Libtorch) -> Stack:
 
 def _gpu(runtime: Runtime, kind: Kind, index: int, described: dict[str, str]) -> Device:
     return Device(
-        id=f"{runtime}-{kind}:{index}",
+        id=RUNTIMES[runtime].device_id(kind, index),
         runtime=runtime,
         name=described.get("name") or ("Apple GPU" if kind == "mps" else f"{kind} device {index}"),
         software=False,

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from devcheck.model.device import Kind, Runtime
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Level
+from devcheck.model.runtimes import Kind, Runtime
 from devcheck.model.selector import Selector
 
 _LONGEST_TIMEOUT = 7 * 24 * 3600

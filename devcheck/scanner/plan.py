@@ -10,15 +10,14 @@ from devcheck.catalogue.check import Check
 from devcheck.catalogue.expand import expand
 from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.probe import Probe
-from devcheck.model.device import Runtime
 from devcheck.model.errors import BadInputError
 from devcheck.model.listing import ListedProbe
 from devcheck.model.report import Scope, WorkloadSummary
+from devcheck.model.runtimes import RUNTIMES, WITH_WORKERS, Runtime
 from devcheck.model.spelling import did_you_mean, matches
 from devcheck.model.words import count
 from devcheck.scanner.options import ScanOptions
 
-RUNTIMES: tuple[Runtime, ...] = ("torch", "wgpu", "opencl")
 LIBTORCH_PROBE = "empty_strided"
 # --require asks for these unless --probe leaves them out, so that a script which lists the core
 # probes of the first release goes on passing.
@@ -59,7 +58,7 @@ def make_plan(options: ScanOptions) -> Plan:
     # One that matches nothing is the gate's to report.
     for pattern in options.policy_probes:
         chosen += _select(pattern, default, probes, replayed, options, in_ids=True)
-    checks: dict[Runtime, dict[str, Check]] = {runtime: {} for runtime in RUNTIMES}
+    checks: dict[Runtime, dict[str, Check]] = {runtime: {} for runtime in WITH_WORKERS}
     for check in chosen:
         checks[check.runtime].setdefault(check.id, check)
     planned = {check.probe for check in chosen}
@@ -73,9 +72,8 @@ def make_plan(options: ScanOptions) -> Plan:
         probes=list(options.probes),
         seed=options.seed,
         core_probes={
-            **{runtime: [p.name for p in core if _runs_on(p, runtime)] for runtime in RUNTIMES},
-            "libtorch": [LIBTORCH_PROBE],
-            "rtorch": [LIBTORCH_PROBE],
+            **{runtime: [p.name for p in core if _runs_on(p, runtime)] for runtime in WITH_WORKERS},
+            **{runtime: [LIBTORCH_PROBE] for runtime in RUNTIMES if runtime not in WITH_WORKERS},
         },
         workload=summary,
         policy_probes=list(options.policy_probes),
@@ -104,7 +102,7 @@ def _expand(probes: Sequence[Probe], full: bool, seed: int) -> list[Check]:
         wanted = dataclasses.replace(probe, full=False)
         try:
             checks += [
-                c for runtime in RUNTIMES for c in expand(wanted, runtime, full=full, seed=seed)
+                c for runtime in WITH_WORKERS for c in expand(wanted, runtime, full=full, seed=seed)
             ]
         except Exception as error:
             raise BadInputError(f"the probe {probe.name} is malformed: {error!r}") from error

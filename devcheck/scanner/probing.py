@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 
 from devcheck.model.device import Device
-from devcheck.model.result import Result, failed
+from devcheck.model.result import Measurement, Result, failed
 from devcheck.scanner.device_run import DeviceRun
 from devcheck.scanner.discovery import StackSession, Target
 from devcheck.scanner.options import ScanOptions, usable_cores
@@ -35,6 +35,10 @@ class Probing:
         results = [result for run in runs for result in run.results()]
         _note_where_failures_pass(results)
         return results
+
+    def measurements(self, devices: Sequence[Device]) -> list[Measurement]:
+        runs = [self._runs[device.id] for device in devices if device.id in self._runs]
+        return [each for run in runs for each in run.measurements()]
 
 
 def _note_where_failures_pass(results: Sequence[Result]) -> None:

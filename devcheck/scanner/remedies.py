@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from devcheck.model.device import Device, Driver, Runtime, Stack
+from devcheck.model.device import Device, Driver, Stack
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules.access import compute_gpus
 from devcheck.runner.worker import Variables
 

@@ -1,13 +1,14 @@
 """An outcome into a result."""
 
 from devcheck.catalogue.check import Check
+from devcheck.catalogue.job import Reply
 from devcheck.catalogue.judge import judge, sample_expected, stray_write
 from devcheck.catalogue.prepare import Prepared
 from devcheck.catalogue.widened import is_own_reference
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING, is_refusal, missing_tool
-from devcheck.model.result import Replay, Result, Status
+from devcheck.model.result import Measurement, Replay, Result, Status
 from devcheck.runner.device_queue import Outcome
 
 
@@ -41,7 +42,11 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
         assert reply is not None
         unjudged = prepared.unjudged
         job = prepared.job
-        wrong = stray_write(job, reply) if unjudged else judge(job, reply, prepared.expected)
+        wrong = (
+            stray_write(job, reply)
+            if unjudged
+            else judge(job, reply, prepared.expected, check.measures)
+        )
         if device.kind == "cpu" and is_own_reference(check):
             unjudged = unjudged or "it ran, but on the CPU it would be its own reference"
         fell_back = next(filter(CPU_FALLBACK_WARNING.search, reply.warnings), None)
@@ -58,6 +63,19 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
         expected = sample_expected(prepared.expected, wrong)
         result.replay = Replay(prepared.case, prepared.job.program, expected)
     return result
+
+
+def measurements_of(device: Device, check: Check, reply: Reply) -> list[Measurement]:
+    numbers = (float(each.values.item()) for each in reply.outputs[-len(check.measures) :])
+    return [
+        Measurement(
+            device.id,
+            name.format(**{"dtype": check.dtype, **check.arguments}),
+            float(f"{value:.6g}"),
+            unit,
+        )
+        for (name, unit), value in zip(check.measures.items(), numbers, strict=True)
+    ]
 
 
 def describe_failure(failure: Failure) -> str:

@@ -83,7 +83,7 @@ def _share_out(failing: Sequence[tuple[Check, Result]]) -> list[tuple[Check, Res
 
 def _trials(prepared: Prepared | Failure, result: Result, kind: str) -> Iterator[_Trial]:
     # With no reference, nothing could be verified.
-    if isinstance(prepared, Failure) or prepared.unjudged:
+    if isinstance(prepared, Failure) or prepared.unjudged or prepared.check.measures:
         return
     uploaded = result.failure is None or result.failure.phase != "upload"
     tried = list(candidates(prepared, kind, uploaded=uploaded))

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules import access
 from devcheck.rules.access import names
 from devcheck.rules.fixes.drivers import (

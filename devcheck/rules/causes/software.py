@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from devcheck.model.device import Runtime
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules import access
 from devcheck.rules.fixes.drivers import (
     SOFTWARE_DRIVERS,

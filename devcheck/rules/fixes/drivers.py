@@ -1,10 +1,10 @@
 """Install a GPU's kernel driver, or the Vulkan and OpenCL drivers above it."""
 
-from devcheck.model.device import Runtime
 from devcheck.model.facts import Facts, Manifest
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu
 from devcheck.model.machine import AMD, INTEL, NVIDIA
+from devcheck.model.runtimes import Runtime
 from devcheck.model.versions import major, numbers
 from devcheck.rules.fixes.shell import (
     as_root,

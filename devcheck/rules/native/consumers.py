@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from devcheck.model.device import Runtime
 from devcheck.model.native import Libtorch, NativeFacts, TorchSys, parse_build
 from devcheck.model.report import Report
+from devcheck.model.runtimes import Runtime
 from devcheck.rules.builds import known_release
 from devcheck.rules.native.tables import Wants, consumer_table, key_for, row_for
 

@@ -7,6 +7,7 @@ from devcheck.model.facts import Facts
 from devcheck.model.failure import Failure
 from devcheck.model.finding import Fix
 from devcheck.model.report import Report
+from devcheck.model.runtimes import BUNDLED
 from devcheck.rules.fixes.shell import change_variables
 from devcheck.rules.rule import Observation, rule, subject
 
@@ -38,7 +39,7 @@ def import_failed(report: Report) -> Iterator[Observation]:
 
 
 def _not_imported(stack: Stack, failure: Failure) -> Observation:
-    is_bystander = stack.runtime in ("wgpu", "opencl") and failure.kind == "error"
+    is_bystander = stack.runtime in BUNDLED and failure.kind == "error"
     return Observation(
         "warning" if is_bystander else "error",
         f"{stack.runtime} cannot be imported: {failure}",
@@ -61,7 +62,7 @@ def driver_crashed(report: Report) -> Iterator[Observation]:
             failure = driver.failure
             if failure is None or driver.layer_at_fault or _never_started(failure):
                 continue
-            is_mild = failure.kind == "error" and stack.runtime in ("wgpu", "opencl")
+            is_mild = failure.kind == "error" and stack.runtime in BUNDLED
             which = "" if driver.name == driver.kind else f" {driver.name}"
             yield Observation(
                 "warning" if is_mild else "error",
@@ -124,7 +125,7 @@ def device_unusable(report: Report) -> Iterator[Observation]:
         failure = device.failure
         if failure is None or _never_started(failure):
             continue
-        is_mild = failure.kind == "error" and device.runtime in ("wgpu", "opencl")
+        is_mild = failure.kind == "error" and device.runtime in BUNDLED
         where = subject(device.runtime, device.kind, device.id)
         yield Observation(
             "warning" if is_mild else "error",

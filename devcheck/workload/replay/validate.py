@@ -5,8 +5,8 @@ import keyword
 import math
 import re
 
+from devcheck.model.dtypes import PROBED
 from devcheck.model.workload import Constant, Signature, Tensor
-from devcheck.ops import dtypes
 from devcheck.workload.aten import ops
 from devcheck.workload.tensors import (
     all_tensors,
@@ -24,7 +24,7 @@ _FORBIDDEN = re.compile(
 )
 _CONSTANTS = frozenset(
     {
-        *dtypes.ALL,
+        *PROBED,
         "strided",
         *("contiguous_format", "preserve_format", "channels_last", "channels_last_3d"),
     }
@@ -64,7 +64,7 @@ def validate(signature: Signature) -> None:
 def _validate_item(item: object) -> None:
     if isinstance(item, Tensor) and item.layout != "strided":
         raise NotReplayableError(f"it has a {item.layout} tensor")
-    if isinstance(item, Tensor) and item.dtype not in dtypes.ALL:
+    if isinstance(item, Tensor) and item.dtype not in PROBED:
         raise NotReplayableError(f"devcheck cannot make {item.dtype} values")
     if isinstance(item, Constant) and item.name not in _CONSTANTS:
         raise NotReplayableError(f"it takes torch.{item.name}")

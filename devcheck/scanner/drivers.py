@@ -1,14 +1,14 @@
-"""What sets the stacks apart: their worker, its variables, and how their drivers are separated."""
+"""A runtime's drivers, and how a worker is held to one of them."""
 
 import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from devcheck.facts.manifests import opencl_manifests, vulkan_manifests
-from devcheck.model.device import Kind, Runtime
 from devcheck.model.facts import Manifest
+from devcheck.model.runtimes import Descriptor, Kind
 from devcheck.runner.worker import Variables
 
 
@@ -22,22 +22,18 @@ class DriverSlot:
     variables: Variables = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class RuntimeSpec:
-    runtime: Runtime
-    # The module in devcheck/worker, and the library that it imports.
-    worker: str
-    library: str
-    variables: Variables
-    # From what the imported library says of itself, and the environment.
-    drivers: Callable[[Mapping[str, Any], Mapping[str, str]], Sequence[DriverSlot]]
+def driver_slots(
+    runtime: Descriptor, about: Mapping[str, Any], environment: Mapping[str, str]
+) -> list[DriverSlot]:
+    """`about` is what the imported library says of itself. It may leave out some of its kinds."""
+    if runtime.language == "wgsl":
+        return _wgpu_drivers(environment)
+    if runtime.language == "opencl-c":
+        return _opencl_drivers(environment)
+    return [DriverSlot(kind, kind) for kind in about.get("kinds", runtime.kinds)]
 
 
-def _torch_drivers(about: Mapping[str, Any], environment: Mapping[str, str]) -> list[DriverSlot]:
-    return [DriverSlot(kind, kind) for kind in about["kinds"]]
-
-
-def _wgpu_drivers(about: Mapping[str, Any], environment: Mapping[str, str]) -> list[DriverSlot]:
+def _wgpu_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
     slots = [
         _slot(
             "vulkan",
@@ -53,7 +49,7 @@ def _wgpu_drivers(about: Mapping[str, Any], environment: Mapping[str, str]) -> l
     return [DriverSlot("dx12", "dx12"), *slots] if sys.platform == "win32" else slots
 
 
-def _opencl_drivers(about: Mapping[str, Any], environment: Mapping[str, str]) -> list[DriverSlot]:
+def _opencl_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
     slots = [
         _slot(
             "opencl",
@@ -71,20 +67,3 @@ def _anchored(path: str) -> str:
 
 def _slot(kind: Kind, manifest: Manifest, variables: Variables) -> DriverSlot:
     return DriverSlot(os.path.basename(manifest.path), kind, manifest, variables)
-
-
-RUNTIMES = (
-    # With that variable set, an op that MPS lacks would run on the CPU and read as a pass.
-    RuntimeSpec(
-        "torch", "torch_runtime", "torch", {"PYTORCH_ENABLE_MPS_FALLBACK": None}, _torch_drivers
-    ),
-    RuntimeSpec("wgpu", "wgpu_runtime", "wgpu", {"VK_LOADER_DEBUG": "error"}, _wgpu_drivers),
-    # pyopencl's own cache needs a writable home, and drivers keep theirs anyway.
-    RuntimeSpec(
-        "opencl",
-        "opencl_runtime",
-        "pyopencl",
-        {"PYOPENCL_NO_CACHE": "1"},
-        _opencl_drivers,
-    ),
-)
