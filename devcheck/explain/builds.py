@@ -11,13 +11,13 @@ from devcheck.model.native import LockedPackage, LockFile, NativeFacts, Project,
 from devcheck.model.packages import Package, PythonFacts, TorchBuild
 from devcheck.model.vendors import Libcuda
 from devcheck.model.versions import numbers
-from devcheck.rules.access import by_preference, compute_gpus
+from devcheck.rules.access import by_vendor, compute_gpus
 from devcheck.rules.builds import as_published, driver_cuda, override_for, runs_on_driver, suits
 from devcheck.rules.fixes.source import Source, override_fix
 from devcheck.rules.fixes.wheels import Wheels
 from devcheck.rules.native.consumers import planned_use, project_tch
 from devcheck.rules.native.fixes import source_for
-from devcheck.rules.native.tables import consumer_table, row_for
+from devcheck.rules.tables import consumer_table, row_for
 
 # For a GPU that is not known, CUDA 12 is the safer guess: 13 has dropped many that are in use.
 _USUAL_CUDA = "12.9"
@@ -27,7 +27,7 @@ _CHECK = Fix("That follows from the log alone. A scan checks it.", ["devcheck sc
 def build_fixes(cause: Cause, origin: Origin) -> list[Fix]:
     """Empty where the log tells too little, or names a build that should have served."""
     scan = origin.scan
-    gpus = next(iter(by_preference(compute_gpus(scan) if scan else [])), None) or [_gpu(origin)]
+    gpus = next(iter(by_vendor(compute_gpus(scan) if scan else [])), None) or [_gpu(origin)]
     facts, override = scan.facts if scan else _facts(origin), override_for(gpus)
     if cause == "arch-unsupported" and override and override.safe:
         return [override_fix(facts, override)]
@@ -53,7 +53,7 @@ def _gpu(origin: Origin) -> Gpu:
     if "intel" in origin.clues:
         return Gpu(INTEL, "Intel GPU", torch_kind="xpu")
     capability = "12.0" if "blackwell" in said else None
-    if digits := said.get("capability", "").replace(".", ""):
+    if digits := said.get("sm", "").replace(".", ""):
         capability = f"{digits[:-1]}.{digits[-1]}"
     return Gpu(NVIDIA, "NVIDIA GPU", capability=capability, torch_kind="cuda")
 
@@ -66,7 +66,7 @@ def _facts(origin: Origin) -> Facts:
     # Most who have torch have torchvision, which must be replaced with it.
     facts.python = PythonFacts(python, "", TorchBuild("", "cpu"), [Package("torchvision", "")])
     found = int(said.get("cuda-found", 0))
-    cuda = f"{found // 1000}.{found % 1000 // 10}" if found else said.get("cuda")
+    cuda = f"{found // 1000}.{found % 1000 // 10}" if found else None
     facts.nvidia.libcuda, facts.nvidia.kernel_module = Libcuda(version=cuda), said.get("driver")
     return facts
 

@@ -16,13 +16,8 @@ _DETAILS = {
     "r-torch": ("torch", r"\b(?:torch_|lantern-)(0\.\d{1,2}\.\d)"),
     "r-offers": ("supports", r"torch\s+only\s+supports:((?:[\s,]{1,3}(?:cpu|\d\d\.\d)){1,9})"),
     "driver": ("driver", r"driver version: (\d{3}\.\d\d)"),
-    # nvidia-smi's, which is the driver's. Frameworks print their own under the same name.
-    "cuda": ("cuda", r"driver version: [\d.]{1,12} {1,9}cuda version: (\d\d\.\d)"),
     "cuda-found": ("driver", r"too\s+old\s+\(found\s+version\s+(\d{4,5})\)"),
-    "capability": (
-        "capability",
-        r"(?:with|is\s+of)\s+\w{4,7}\s+capability\s+(?:sm_|\(cc\) )?(\d\d?\.?\d)",
-    ),
+    "sm": ("capability", r"(?:capability\s+sm_|is\s+of\s+\w+\s+capability\D{1,6})(\d\d?\.?\d)"),
     "blackwell": ("rtx nvidia", r"\b(rtx ?50[5-9]0|rtx pro \d{4} blackwell|nvidia g?b[23]00)\b"),
     "gfx": ("gfx", r"\b(gfx\d{2,3}[0-9a-f])\b"),
 }

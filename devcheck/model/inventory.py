@@ -147,6 +147,27 @@ def _is_before(adapter: Adapter, capability: tuple[int, int]) -> bool:
     return inferred is not None and numbers(inferred) < capability
 
 
+def names(gpus: list[Gpu]) -> str:
+    """Such as "the Tesla T4" or "8 x NVIDIA H100"."""
+    each = [gpu.name for gpu in gpus]
+    return " and ".join(
+        f"{each.count(name)} x {name}" if each.count(name) > 1 else f"the {name}"
+        for name in dict.fromkeys(each)
+    )
+
+
+def hardware_evidence(facts: Facts, gpus: list[Gpu]) -> list[str]:
+    lines = [
+        f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
+        + (f" at {adapter.pci_address}" if adapter.pci_address else "")
+        + (f" is bound to {adapter.driver}" if adapter.driver else " has no driver")
+        for gpu in gpus[:2]
+        if (adapter := gpu.adapter)
+    ]
+    instance = facts.system.instance_type
+    return [*lines, f"the instance type is {instance}"] if instance else lines
+
+
 def _listings(report: Report) -> list[list[Device]]:
     """The hardware devices of each driver. Two drivers may list one card, as RADV and AMDVLK do."""
     drivers = (driver for stack in report.stacks for driver in stack.drivers)

@@ -47,35 +47,10 @@ def compute_gpus(report: Report, vendor_id: int | None = None) -> list[Gpu]:
 
 
 def by_vendor(gpus: list[Gpu]) -> list[list[Gpu]]:
-    vendors = dict.fromkeys(gpu.vendor_id for gpu in gpus)
+    """One build of torch serves one vendor. The first is the one to build for."""
+    ranked = sorted(gpus, key=lambda gpu: (*TORCH_KINDS, None).index(gpu.torch_kind))
+    vendors = dict.fromkeys(gpu.vendor_id for gpu in ranked)
     return [[gpu for gpu in gpus if gpu.vendor_id == vendor] for vendor in vendors]
-
-
-def by_preference(gpus: list[Gpu]) -> list[list[Gpu]]:
-    """One build serves one vendor. The first is the one to build for."""
-    order = (*TORCH_KINDS, None)
-    return sorted(by_vendor(gpus), key=lambda group: order.index(group[0].torch_kind))
-
-
-def names(gpus: list[Gpu]) -> str:
-    """Such as "the Tesla T4" or "8 x NVIDIA H100"."""
-    each = [gpu.name for gpu in gpus]
-    return " and ".join(
-        f"{each.count(name)} x {name}" if each.count(name) > 1 else f"the {name}"
-        for name in dict.fromkeys(each)
-    )
-
-
-def hardware_evidence(facts: Facts, gpus: list[Gpu]) -> list[str]:
-    lines = [
-        f"PCI device {adapter.vendor_id:04x}:{adapter.model_id:04x}"
-        + (f" at {adapter.pci_address}" if adapter.pci_address else "")
-        + (f" is bound to {adapter.driver}" if adapter.driver else " has no driver")
-        for gpu in gpus[:2]
-        if (adapter := gpu.adapter)
-    ]
-    instance = facts.system.instance_type
-    return [*lines, f"the instance type is {instance}"] if instance else lines
 
 
 def visibility(facts: Facts, vendor_id: int | None) -> dict[str, str]:

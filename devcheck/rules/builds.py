@@ -1,5 +1,6 @@
 """The builds that pytorch.org publishes, whether a build suits a machine, and which suits best."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -8,10 +9,10 @@ from devcheck.model.facts import Facts
 from devcheck.model.inventory import Gpu
 from devcheck.model.packages import TorchBuild
 from devcheck.model.versions import major, numbers
-from devcheck.rules.architectures import serves
 from devcheck.rules.tables import Override, Release, amd_table, nvidia_table, torch_table
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
+_ARCHITECTURE = re.compile(r"(sm|compute)_(\d{1,3})(\d)([af]?)")
 
 
 def published(facts: Facts, version: str) -> list[TorchBuild]:
@@ -62,7 +63,22 @@ def has_code(build: TorchBuild, capability: str | None, overrides: Sequence[Over
     if not (build.architectures and capability):
         return True
     like = (row.serves for row in overrides if capability in row.targets)
-    return any(serves(build.architectures, each) for each in (capability, *like))
+    return any(serves(code, each) for each in (capability, *like) for code in build.architectures)
+
+
+def serves(architecture: str, capability: str) -> bool:
+    """Whether `sm_86`, `compute_120`, `gfx90a` or the like runs on a GPU such as "8.9"."""
+    parts = _ARCHITECTURE.fullmatch(architecture)
+    if parts is None:
+        return architecture == capability
+    built, gpu = (int(parts[2]), int(parts[3])), numbers(capability)
+    if parts[4] == "a":
+        return built == gpu
+    if parts[1] == "compute" and not parts[4]:
+        return built <= gpu
+    if capability in nvidia_table().jetson:
+        return built == gpu
+    return built[0] == gpu[0] and built <= gpu
 
 
 def runs_on_driver(facts: Facts, build: TorchBuild) -> bool:

@@ -4,12 +4,12 @@ from devcheck.model.facts import Facts
 from devcheck.model.native import parse_build
 from devcheck.model.packages import TorchBuild
 from devcheck.model.versions import major, numbers
-from devcheck.rules.tables import pypi_table, torch_table
+from devcheck.rules.tables import torch_table
 
 
 def other_torch_needed(name: str, version: str, torch: str, *, conda: bool) -> str | None:
     """The torch that a companion's release is made for, if it is known and is not this one."""
-    row, release = pypi_table().companions.get(name), numbers(version, 3)
+    row, release = torch_table().companions.get(name), numbers(version, 3)
     if row is None or not major(torch):
         return None
     if release >= numbers(row.stable, 3):
@@ -29,7 +29,8 @@ def is_other_build(name: str, version: str, tag: str | None, torch: TorchBuild) 
     if flavour not in ("cuda", "rocm"):
         # It imports, and then has no nms or roi_align for GPU tensors.
         return name == "torchvision" and flavour is not None and torch.flavour in ("cuda", "rocm")
-    last_strict = torch_table().compares_cuda_minor.get(name)
+    row = torch_table().companions.get(name)
+    last_strict = row.last_strict if row else None
     parts = 2 if flavour == "cuda" and numbers(version, 3) <= numbers(last_strict, 3) else 1
     return (flavour, numbers(toolkit, parts)) != (torch.flavour, numbers(torch.toolkit, parts))
 

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu, all_gpus
+from devcheck.model.inventory import Gpu, all_gpus, hardware_evidence, names
 from devcheck.model.packages import Flavour, TorchBuild
 from devcheck.model.report import Report
 from devcheck.rules import access
-from devcheck.rules.access import names
 from devcheck.rules.builds import (
     driver_cuda,
     has_code,
@@ -54,11 +53,10 @@ class Candidate:
 
 def python_torch(report: Report, gpus: list[Gpu]) -> Candidate:
     build = torch_build(report) or TorchBuild("of an unknown version", "cpu")
-    evidence = [describe(build), *access.hardware_evidence(report.facts, gpus)]
+    evidence = [describe(build), *hardware_evidence(report.facts, gpus)]
     explains = [access.route(report, gpus[0], "torch")]
-    return Candidate(
-        "This torch", build, gpus, wheels_for(report, gpus), evidence, "torch", explains
-    )
+    source = wheels_for(report, gpus)
+    return Candidate("This torch", build, gpus, source, evidence, "torch", explains)
 
 
 def gpus_for(report: Report, flavour: Flavour) -> list[Gpu]:
@@ -66,7 +64,7 @@ def gpus_for(report: Report, flavour: Flavour) -> list[Gpu]:
     gpus = access.compute_gpus(report)
     if any(gpu.torch_kind == flavour for gpu in all_gpus(report)):
         return [gpu for gpu in gpus if gpu.torch_kind == flavour]
-    return next(iter(access.by_preference(gpus)), [])
+    return next(iter(access.by_vendor(gpus)), [])
 
 
 def cpu_only(report: Report, it: Candidate) -> Iterator[Observation]:

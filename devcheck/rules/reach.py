@@ -14,12 +14,12 @@ from devcheck.rules.causes.torch_build import torch_missing
 from devcheck.rules.engine import observe
 from devcheck.rules.fixes.drivers import SOFTWARE_DRIVERS, portable_driver_fixes
 from devcheck.rules.fixes.shell import install
-from devcheck.rules.fixes.wheels import install_build, suitable_build, wheels_for
+from devcheck.rules.fixes.wheels import first_torch_fix, wheels_for
 from devcheck.rules.native.consumers import planned_use, uses
 from devcheck.rules.native.fixes import INSTALL_R_TORCH, r_command, source_for
-from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Subject, device_subjects, holds, subject
 from devcheck.rules.stacks import drivers, import_failure, portable_kind, torch_flavour
+from devcheck.rules.tables import consumer_table
 
 # A finding, with the stacks, kinds and devices that it accounts for.
 _Account = tuple[Finding, list[Subject]]
@@ -157,7 +157,7 @@ def _install_fixes(report: Report, gpu: Gpu | None, runtime: Runtime) -> list[Fi
     if gpu and runtime in access.TORCHES:
         return _torch_fixes(report, gpu, runtime)
     if runtime == "torch":
-        return [Fix("Install it.", [install_build(facts, suitable_build(facts))])]
+        return [first_torch_fix(facts)]
     return []
 
 

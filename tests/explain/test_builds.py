@@ -45,6 +45,8 @@ def builds_named(log, scan=None):
         ("AssertionError: Torch not compiled with XPU enabled", {"whl/xpu"}),
         (OLD_DRIVER, {"cu118"}),
         (SM_120, {"cu130"}),
+        (f"GPU0 Tesla V100 which is of compute capability (CC) 7.0.\n{NO_IMAGE}", {"cu126"}),
+        (f"GPU0 Tesla K80 which is of cuda capability 3.7.\n{NO_IMAGE}", {"cu118"}),
         # The GPU is not named, so any build may be the one that has just failed.
         (NO_IMAGE, set()),
         # That build has code for the GPU, so the kernel is an extension's.

@@ -244,12 +244,11 @@ import sys
 from devcheck.facts.native.collect import read_native
 from devcheck.model.report import Report
 from devcheck.rules.engine import diagnose
-from devcheck.rules.native import tables
-from devcheck.rules.tables import pypi_table
+from devcheck.rules import tables
 import devcheck.scanner.libtorch
 read_native(None, None, None)
 diagnose(Report())
 print([name for name in sys.modules if name.startswith(("elftools", "devcheck.facts.native.l"))])
-print(tables.consumer_table.cache_info().currsize, pypi_table.cache_info().currsize)
+print(tables.consumer_table.cache_info().currsize, tables.torch_table.cache_info().currsize)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n0 0\n"

@@ -4,7 +4,7 @@ import pytest
 
 from devcheck.model.packages import PythonFacts, TorchBuild
 from devcheck.rules.builds import known_release
-from devcheck.rules.native.tables import consumer_table
+from devcheck.rules.tables import consumer_table
 from tests.native.builders import (
     advice,
     cargo_lock,

@@ -1,7 +1,7 @@
 import pytest
 
 from devcheck.model.machine import AMD, NVIDIA
-from devcheck.rules.architectures import serves
+from devcheck.rules.builds import serves
 from devcheck.rules.fixes.wheels import pip_arguments, suitable_build
 from tests.rules import machines as m
 
@@ -26,7 +26,7 @@ from tests.rules import machines as m
     ],
 )
 def test_which_code_runs_on_which_gpu(built, gpu, runs):
-    assert serves([built], gpu) is runs
+    assert serves(built, gpu) is runs
 
 
 def on_python(report, version):

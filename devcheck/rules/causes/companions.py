@@ -46,25 +46,20 @@ def companion_mismatch(report: Report) -> Iterator[Observation]:
     if python is None or torch is None:
         return
     for package in python.packages:
-        evidence = [
-            f"{package.name} {package.version} requires {wanted}"
-            for wanted, _ in _unmet(python, package)
-            if wanted.name == "torch"
-        ]
         name, version, conda = package.name, package.version, package.installer == "conda"
-        needed = not package.requires and other_torch_needed(
-            name, version, torch.version, conda=conda
-        )
-        if needed:
+        unmet = (wanted for wanted, _ in _unmet(python, package) if wanted.name == "torch")
+        evidence = [f"{name} {version} requires {wanted}" for wanted in unmet]
+        needed = other_torch_needed(name, version, torch.version, conda=conda)
+        if needed and not package.requires:
             evidence.append(f"{name} {version} is made for torch {needed}")
         if is_other_build(name, version, package.build, torch):
             evidence.append(f"{name} {version} was built for {package.build}")
         if not evidence:
             continue
-        fix = Fix(f"Install the release of {package.name} that was made for this torch.")
-        if package.name in COMPANIONS:
+        fix = Fix(f"Install the release of {name} that was made for this torch.")
+        if name in COMPANIONS:
             fix = reinstall_fix(facts, torch, "Install them together, from one index.")
-        message = f"{package.name} {package.version} does not match torch {torch.version}."
+        message = f"{name} {version} does not match torch {torch.version}."
         yield Observation("warning", message, [*evidence, describe(torch)], [fix], ["torch"])
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from devcheck.model.device import Device
 from devcheck.model.inventory import all_gpus
-from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.rules import fit
 from devcheck.rules.builds import has_code
@@ -17,30 +16,20 @@ _NO_CODE = ("no kernel image", "JIT compilation was disabled", "NO_BINARY_FOR_GP
 _JIT_VARIABLES = ("CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT", "CUDA_DISABLE_PTX_JIT")
 
 
-def _without_code(report: Report) -> list[Device]:
+def _without_code(report: Report, *, by_variable: bool) -> list[Device]:
     """Only what failed when it ran counts: a list of architectures alone proves nothing."""
-    build = torch_build(report)
-    return [
-        device
-        for device in torch_devices(report, "cuda")
-        if device.failure
-        and (
-            any(sign in failure_text(device.failure) for sign in _NO_CODE)
-            or _unserved(build, device)
-        )
-    ]
+    build, devices = torch_build(report), []
+    for device in (each for each in torch_devices(report, "cuda") if each.failure):
+        built = build is None or has_code(build, device.capability)
+        said = any(sign in failure_text(device.failure) for sign in _NO_CODE)
+        if (said or not built) and by_variable == bool(built and _jit_variables(report)):
+            devices.append(device)
+    return devices
 
 
-def _unserved(build: TorchBuild | None, device: Device) -> bool:
-    return build is not None and not has_code(build, device.capability)
-
-
-def _jit_variables(report: Report, device: Device) -> list[str]:
-    """The variables that keep the driver from code which would run on this device."""
-    if _unserved(torch_build(report), device):
-        return []
-    variables = report.facts.variables
-    return [name for name in _JIT_VARIABLES if variables.get(name, "0") != "0"]
+def _jit_variables(report: Report) -> list[str]:
+    """The variables that keep the driver from some of a build's code."""
+    return [name for name in _JIT_VARIABLES if report.facts.variables.get(name, "0") != "0"]
 
 
 @rule("cuda-arch-unsupported", "arch-unsupported")
@@ -52,7 +41,7 @@ def arch_unsupported(report: Report) -> Iterator[Observation]:
     runs on anything newer. CUDA 13 builds begin at 7.5, although driver 580 still drives older
     GPUs; Blackwell needs CUDA 12.8.
     """
-    devices = [device for device in _without_code(report) if not _jit_variables(report, device)]
+    devices = _without_code(report, by_variable=False)
     if not devices:
         return
     in_use = [gpu for gpu in all_gpus(report) if any(each.kind == "cuda" for each in gpu.devices)]
@@ -69,10 +58,10 @@ def jit_variable(report: Report) -> Iterator[Observation]:
     CUDA_FORCE_PTX_JIT makes it ignore compiled kernels and use PTX, of which most builds of torch
     hold none. CUDA_DISABLE_PTX_JIT does the reverse.
     """
-    devices = [device for device in _without_code(report) if _jit_variables(report, device)]
+    devices = _without_code(report, by_variable=True)
     if not devices:
         return
-    facts, build, wrong = report.facts, torch_build(report), _jit_variables(report, devices[0])
+    facts, build, wrong = report.facts, torch_build(report), _jit_variables(report)
     settings = " and ".join(f"{name}={facts.variables[name]}" for name in wrong)
     yield Observation(
         "error",

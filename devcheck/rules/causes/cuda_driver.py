@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
+from devcheck.model.inventory import hardware_evidence, names
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.model.versions import major
@@ -19,13 +20,11 @@ from devcheck.rules.access import (
     compute_gpus,
     compute_routes,
     every_route,
-    hardware_evidence,
-    names,
     offered_gpus,
     severity_for_torch,
     visibility,
 )
-from devcheck.rules.builds import runs_on_driver, suits
+from devcheck.rules.builds import runs_on_driver
 from devcheck.rules.cuda_state import (
     NVML_MISMATCH,
     TOO_OLD_CODES,
@@ -35,8 +34,8 @@ from devcheck.rules.cuda_state import (
     obstacle,
 )
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
-from devcheck.rules.fixes.shell import assignments, remove_entries, steps
-from devcheck.rules.fixes.wheels import Wheels
+from devcheck.rules.fixes.shell import assignments, remove_entries
+from devcheck.rules.fixes.wheels import driver_then_torch
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -47,7 +46,6 @@ from devcheck.rules.stacks import (
     torch_devices,
     torch_flavour,
     torch_uses,
-    uses_python_torch,
 )
 from devcheck.rules.tables import nvidia_table
 
@@ -95,16 +93,13 @@ def driver_missing(report: Report) -> Iterator[Observation]:
         return
     if torch_uses(report, "cuda") or error_code(report) == 0:
         return
-    fixes = [nvidia_driver_fix(facts, gpus)]
-    if uses_python_torch(report) and not suits(torch_build(report), gpus):
-        fixes = steps(*fixes, Wheels(facts).fixes(gpus, new_driver=True)[0])
     # nouveau has a Vulkan driver of its own.
     effect = "CUDA cannot" if any(gpu.reached_by() for gpu in gpus) else "nothing can"
     yield Observation(
         severity_for_torch(report, gpus),
         f"NVIDIA's driver is not loaded, so {effect} reach {names(gpus)}.",
         [*hardware_evidence(facts, gpus), *driver_evidence(report)],
-        fixes,
+        driver_then_torch(report, nvidia_driver_fix(facts, gpus), gpus),
         explains=[*every_route(report, gpus[0]), NO_KERNEL_DRIVER],
     )
 

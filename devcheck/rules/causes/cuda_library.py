@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
+from devcheck.model.inventory import names
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
-from devcheck.rules.access import compute_gpus, names
+from devcheck.rules.access import compute_gpus
 from devcheck.rules.causes.cuda_driver import blocked, unload_libcuda
 from devcheck.rules.cuda_state import WSL_LIBCUDA, obstacle
 from devcheck.rules.fixes.drivers import nvidia_part_fix

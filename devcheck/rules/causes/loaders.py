@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from devcheck.model.device import Runtime
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.machine import NVIDIA
 from devcheck.model.report import Report
 from devcheck.rules import access
-from devcheck.rules.access import names
 from devcheck.rules.fixes.drivers import (
     load_error,
     nvidia_part_fix,

@@ -5,16 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu, all_gpus
+from devcheck.model.inventory import Gpu, all_gpus, hardware_evidence, names
 from devcheck.model.machine import AMD
 from devcheck.model.report import Report
 from devcheck.model.result import BROKEN
 from devcheck.rules import access, fit
-from devcheck.rules.access import hardware_evidence, names
 from devcheck.rules.builds import OVERRIDE, has_code, overrides_in_force
 from devcheck.rules.fixes.drivers import amd_driver_fix
-from devcheck.rules.fixes.shell import change_variables, steps
-from devcheck.rules.fixes.wheels import Wheels
+from devcheck.rules.fixes.shell import change_variables
+from devcheck.rules.fixes.wheels import driver_then_torch
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -23,7 +22,6 @@ from devcheck.rules.stacks import (
     torch_build,
     torch_devices,
     torch_flavour,
-    uses_python_torch,
 )
 
 
@@ -43,7 +41,7 @@ def driver_missing(report: Report) -> Iterator[Observation]:
             access.severity_for_torch(report, gpus),
             f"AMD's driver is not loaded, so nothing can reach {names(gpus)}.",
             hardware_evidence(facts, gpus),
-            _driver_then_torch(report, gpus),
+            driver_then_torch(report, amd_driver_fix(facts), gpus),
             explains=[*access.every_route(report, gpus[0]), NO_KERNEL_DRIVER],
         )
     elif _skipped_by_kfd(report, gpus):
@@ -60,14 +58,6 @@ def driver_missing(report: Report) -> Iterator[Observation]:
             runtimes=["torch"],
             explains=[subject("torch", "rocm")],
         )
-
-
-def _driver_then_torch(report: Report, gpus: list[Gpu]) -> list[Fix]:
-    driver, build = amd_driver_fix(report.facts), torch_build(report)
-    rocm = build if build and build.flavour == "rocm" else None
-    if not uses_python_torch(report) or (rocm and all(has_code(rocm, g.capability) for g in gpus)):
-        return [driver]
-    return steps(driver, Wheels(report.facts).fixes(gpus)[0])
 
 
 def _lacks_driver(driver: str | None) -> bool:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.model.selector import parse_selector
 from devcheck.rules import access, fit
-from devcheck.rules.access import names
 from devcheck.rules.causes.macos import under_rosetta
 from devcheck.rules.fixes.drivers import xpu_driver_fix
-from devcheck.rules.fixes.wheels import Wheels, install_build, suitable_build
+from devcheck.rules.fixes.wheels import Wheels, first_torch_fix
 from devcheck.rules.rule import NO_KERNEL_DRIVER, Observation, rule, subject
 from devcheck.rules.stacks import (
     describe,
@@ -117,10 +116,7 @@ def torch_missing(report: Report) -> Iterator[Observation]:
         access.severity_for_torch(report, gpus) if gpus else "warning" if asked_for else "info",
         "torch is not installed, so it was not examined.",
         [f"no torch in {path}" for path in dict.fromkeys(looked_at)],
-        [
-            *(fixes or [Fix("Install it.", [install_build(facts, suitable_build(facts))])]),
-            elsewhere,
-        ],
+        [*(fixes or [first_torch_fix(facts)]), elsewhere],
         runtimes=["torch"],
         symptom_of=NO_KERNEL_DRIVER if gpus else None,
         explains=[subject("torch")],

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu, all_gpus
+from devcheck.model.inventory import Gpu, all_gpus, hardware_evidence, names
 from devcheck.model.machine import AMD, INTEL, NVIDIA
 from devcheck.model.report import Report
 from devcheck.rules import access
-from devcheck.rules.access import hardware_evidence, names
 from devcheck.rules.cuda_state import driver_evidence, obstacle
 from devcheck.rules.fixes.shell import assignments, change_variables
 from devcheck.rules.rule import Observation, rule

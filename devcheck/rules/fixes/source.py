@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.packages import TorchBuild
-from devcheck.rules.access import UNSEEN_NVIDIA, names
+from devcheck.rules.access import UNSEEN_NVIDIA
 from devcheck.rules.builds import OVERRIDE, best_build, override_for
 from devcheck.rules.fixes.drivers import nvidia_driver_fix
 from devcheck.rules.fixes.shell import assignments, change_variables, steps

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.packages import TorchBuild
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
-from devcheck.rules.access import by_preference, compute_gpus, names
-from devcheck.rules.builds import driver_cuda, published, runs_on_driver
-from devcheck.rules.fixes.shell import command
+from devcheck.rules.access import by_vendor, compute_gpus
+from devcheck.rules.builds import driver_cuda, published, runs_on_driver, suits
+from devcheck.rules.fixes.shell import command, steps
 from devcheck.rules.fixes.source import Source
-from devcheck.rules.stacks import torch_flavour
+from devcheck.rules.stacks import torch_build, torch_flavour, uses_python_torch
 from devcheck.rules.tables import amd_table, torch_table
 
 COMPANIONS = ("torchvision", "torchaudio")
@@ -42,7 +42,8 @@ class Wheels(Source):
             summary = "One build of torch serves one vendor. In another environment, install the"
             line = command(facts, "pip", "install", *pip_arguments(build))
             return [Fix(f"{summary} {tag} build, {fit}.", [line])]
-        fixes = [Fix(f"Install the {tag} build of torch, {fit}.", [install_build(facts, build)])]
+        line = install_torch(facts, *pip_arguments(build))
+        fixes = [Fix(f"Install the {tag} build of torch, {fit}.", [line])]
         if _installed_by_conda(facts) and build.flavour == "cuda":
             summary = (
                 "Or, since conda installed this torch, let it pick a GPU build for this driver."
@@ -80,12 +81,21 @@ def wheels_for(report: Report, gpus: list[Gpu]) -> Wheels:
     return Wheels(report.facts, any(g.torch_kind == flavour or gpus[0].integrated for g in others))
 
 
+def driver_then_torch(report: Report, driver: Fix, gpus: list[Gpu]) -> list[Fix]:
+    if not uses_python_torch(report) or suits(torch_build(report), gpus):
+        return [driver]
+    return steps(driver, Wheels(report.facts).fixes(gpus, new_driver=True)[0])
+
+
 def suitable_build(facts: Facts) -> TorchBuild:
     """What to install here: the build for the best GPU that has one, else that for the CPU."""
-    builds = map(Wheels(facts).best, by_preference(compute_gpus(Report(facts=facts))))
-    return next(
-        filter(None, builds), TorchBuild("", "mps" if facts.system.os == "macos" else "cpu")
-    )
+    builds = map(Wheels(facts).best, by_vendor(compute_gpus(Report(facts=facts))))
+    plain = TorchBuild("", "mps" if facts.system.os == "macos" else "cpu")
+    return next(filter(None, builds), plain)
+
+
+def first_torch_fix(facts: Facts) -> Fix:
+    return Fix("Install it.", [install_torch(facts, *pip_arguments(suitable_build(facts)))])
 
 
 def pip_arguments(build: TorchBuild) -> list[str]:
@@ -114,10 +124,6 @@ def _python_to_change(facts: Facts) -> str:
         p for p in chosen.passed_over if not p.startswith(("/usr/bin/", "/bin/")) and p[-1] != ")"
     )
     return chosen.path if chosen.has_torch else next(own, chosen.path)
-
-
-def install_build(facts: Facts, build: TorchBuild) -> str:
-    return install_torch(facts, *pip_arguments(build))
 
 
 def install_torch(facts: Facts, requirement: str, *options: str) -> str:

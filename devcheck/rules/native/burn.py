@@ -6,8 +6,8 @@ from devcheck.model.finding import Fix
 from devcheck.model.native import LockFile
 from devcheck.model.report import Report
 from devcheck.model.versions import numbers
-from devcheck.rules.native.tables import consumer_table
 from devcheck.rules.rule import Observation, rule
+from devcheck.rules.tables import consumer_table
 
 _LIMITED_BACKENDS = ("burn-wgpu", "burn-jit", "burn-ndarray", "burn-candle")
 _REPEAT_BY_SLICES = """\

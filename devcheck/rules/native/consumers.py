@@ -7,7 +7,7 @@ from devcheck.model.device import Runtime
 from devcheck.model.native import Libtorch, NativeFacts, TorchSys, parse_build
 from devcheck.model.report import Report
 from devcheck.rules.builds import known_release
-from devcheck.rules.native.tables import Wants, consumer_table, key_for, row_for
+from devcheck.rules.tables import Wants, consumer_table, key_for, row_for
 
 # `unknown` is a libtorch that was named alone: it may serve C++ or tch.
 Consumer = Literal["tch", "r", "c++", "unknown"]
@@ -20,11 +20,6 @@ class Tch:
     version: str
     # None for a release that is newer than the table.
     wants: Wants | None
-
-    @property
-    def downloads(self) -> list[str] | None:
-        """The CUDA builds that it can download, where that is known."""
-        return self.wants.cuda if self.wants else None
 
 
 @dataclass(frozen=True)

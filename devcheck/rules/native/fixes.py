@@ -6,18 +6,16 @@ from dataclasses import dataclass
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.native import Libtorch
 from devcheck.model.packages import TorchBuild, cuda_tag
 from devcheck.model.versions import numbers
-from devcheck.rules.access import names
 from devcheck.rules.builds import best_build, is_arm, known_release, published, runs_on_driver
 from devcheck.rules.fixes.shell import assignments, command
 from devcheck.rules.fixes.source import OTHER_STACKS, Source
 from devcheck.rules.fixes.wheels import INDEX
 from devcheck.rules.native.consumers import Use, build_variables
-from devcheck.rules.native.tables import consumer_table
-from devcheck.rules.tables import torch_table
+from devcheck.rules.tables import consumer_table, torch_table
 
 # torch-sys keeps its download, and its choice of libraries, until then.
 REBUILD_TCH = ["cargo clean", "cargo build --release"]
@@ -45,22 +43,15 @@ class _Downloads(Source):
 
     def fixes(self, gpus: list[Gpu], *, new_driver: bool = False) -> list[Fix]:
         use, named = self.use, self.facts.native.libtorch
-        fetched = (
-            named
-            and named.gpu_library
-            and named.flavour == (gpus[0].torch_kind if gpus else "cuda")
-        )
+        kind = gpus[0].torch_kind if gpus else "cuda"
+        stale = use.linked and not use.libtorch.gpu_library
         # The user has fetched the right build, and the binary still loads the old one.
-        if named and fetched and use.linked and not use.libtorch.gpu_library:
+        if stale and named and named.gpu_library and named.flavour == kind:
             return [_switch_fix(self.facts, use, named)]
         return super().fixes(gpus, new_driver=new_driver)
 
     def install(self, build: TorchBuild, gpus: list[Gpu]) -> list[Fix]:
         facts, use = self.facts, self.use
-        if build.flavour == "mps":
-            return [
-                download_fix(facts, use, "cpu", "libtorch for Apple's processors, which has MPS")
-            ]
         by_hand = download_fix(facts, use, build.tag)
         known = use.wants.cuda if use.wants else None
         offered = _offered(facts, build.version, known or _likely_downloads(build.version))
@@ -109,13 +100,13 @@ class _RInstaller(Source):
         return [r_install_fix(self.facts, build.toolkit)]
 
     def without_a_build(self, gpus: list[Gpu]) -> list[Fix]:
-        facts = self.facts
-        for row in reversed(consumer_table().r_torch):
-            if build := best_build(facts, _offered(facts, row.libtorch[0], row.cuda), gpus):
-                install = r_install_fix(facts, build.toolkit)
-                move = f"Move to R torch {row.releases[-1]}, which has a build for {names(gpus)}."
-                commands = [r_command(facts, INSTALL_R_TORCH), *install.commands]
-                return [Fix(f"{move} {install.summary}", commands)]
+        # CRAN has only the newest.
+        facts, row = self.facts, consumer_table().r_torch[-1]
+        if build := best_build(facts, _offered(facts, row.libtorch[0], row.cuda), gpus):
+            install = r_install_fix(facts, build.toolkit)
+            move = f"Move to R torch {row.releases[-1]}, which has a build for {names(gpus)}."
+            commands = [r_command(facts, INSTALL_R_TORCH), *install.commands]
+            return [Fix(f"{move} {install.summary}", commands)]
         if gpus[0].torch_kind == "cuda":
             return [Fix(f"There is no good fix: devcheck knows no R torch for {names(gpus)}.")]
         lacking = "ROCm" if gpus[0].torch_kind == "rocm" else f"{gpus[0].vendor} GPU"
@@ -142,9 +133,10 @@ def wanted_version(use: Use) -> str:
     return ".".join(map(str, numbers(have or torch_table().releases[0].version, 3)))
 
 
-def download_fix(facts: Facts, use: Use, tag: str, what: str | None = None) -> Fix:
+def download_fix(facts: Facts, use: Use, tag: str) -> Fix:
     version = wanted_version(use)
-    summary = f"Use {what or f'the {tag} build of libtorch {version}'}, and build the program again"
+    which = "arm64 build, with MPS," if facts.system.os == "macos" else f"{tag} build"
+    summary = f"Use the {which} of libtorch {version}, and build the program again"
     url = _download_url(facts, version, tag, old_abi=_needs_old_abi(facts, use))
     if url is None:
         return Fix(

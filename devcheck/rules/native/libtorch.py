@@ -5,19 +5,15 @@ from collections.abc import Iterator
 
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix, Severity
-from devcheck.model.inventory import Gpu
+from devcheck.model.inventory import Gpu, names
 from devcheck.model.native import FOREIGN, GPU_LIBRARIES, library_stem
 from devcheck.model.report import Report
 from devcheck.rules import fit
-from devcheck.rules.access import compute_gpus, names, severity_for_libtorch
+from devcheck.rules.access import compute_gpus, severity_for_libtorch
 from devcheck.rules.builds import as_published
 from devcheck.rules.fixes.shell import assignments, change_variables
 from devcheck.rules.native.consumers import Use, build_variables, uses
-from devcheck.rules.native.fixes import (
-    download_fix,
-    r_install_fix,
-    source_for,
-)
+from devcheck.rules.native.fixes import download_fix, r_install_fix, source_for
 from devcheck.rules.native.missing import (
     describe_missing,
     missing_fixes,

@@ -14,9 +14,8 @@ from devcheck.rules.builds import as_published, known_release, published
 from devcheck.rules.companions import is_other_build, other_torch_needed, torch_needed_by_numpy
 from devcheck.rules.fixes.source import Source
 from devcheck.rules.fixes.wheels import INDEX, Wheels, pip_arguments
-from devcheck.rules.native.tables import key_for
 from devcheck.rules.rule import Observation, rule
-from devcheck.rules.tables import pypi_table
+from devcheck.rules.tables import key_for, torch_table
 
 _Check = Callable[[Report, fit.Candidate], Iterator[Observation]]
 _CHECKS = (fit.cpu_only, fit.wrong_vendor, fit.no_code_for_gpu, fit.driver_too_old)
@@ -125,7 +124,9 @@ def _build(facts: Facts, torch: LockedPackage) -> TorchBuild | None:
         return None
     if facts.system.os == "windows":
         return TorchBuild(torch.version, "cpu")
-    build = TorchBuild(torch.version, "cuda", toolkit=key_for(torch.version, pypi_table().cuda))
+    build = TorchBuild(
+        torch.version, "cuda", toolkit=key_for(torch.version, torch_table().pypi_cuda)
+    )
     return build if facts.system.architecture == "x86_64" else None
 
 

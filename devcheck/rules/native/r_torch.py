@@ -9,8 +9,8 @@ from devcheck.model.versions import numbers
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.native.consumers import planned_use
 from devcheck.rules.native.fixes import r_install_fix, source_for
-from devcheck.rules.native.tables import consumer_table, row_for
 from devcheck.rules.rule import Observation, rule, subject
+from devcheck.rules.tables import consumer_table, row_for
 
 
 @rule("r-torch-incomplete", "library-missing")

@@ -12,14 +12,9 @@ from devcheck.rules.builds import as_published, known_release
 from devcheck.rules.fit import Candidate, gpus_for
 from devcheck.rules.fixes.shell import assignments
 from devcheck.rules.native.consumers import Use, build_variables, planned_use, project_tch, uses
-from devcheck.rules.native.fixes import (
-    REBUILD_TCH,
-    download_fix,
-    source_for,
-    tch_download_fix,
-)
-from devcheck.rules.native.tables import consumer_table
+from devcheck.rules.native.fixes import REBUILD_TCH, download_fix, source_for, tch_download_fix
 from devcheck.rules.rule import Observation, rule
+from devcheck.rules.tables import consumer_table
 
 
 @rule("tch-libtorch-version", "package-mismatch")
@@ -88,7 +83,7 @@ def cuda_version_unavailable(report: Report) -> Iterator[Observation]:
     value = variables.get("TORCH_CUDA_VERSION")
     if tch is None or value is None or {"LIBTORCH", "LIBTORCH_USE_PYTORCH"} & set(variables):
         return
-    offered = [] if facts.system.os == "macos" else tch.downloads
+    offered = [] if facts.system.os == "macos" else tch.wants.cuda if tch.wants else None
     if offered is None or _requested_toolkit(value) in offered:
         return
     gpus = [gpu for gpu in compute_gpus(report) if gpu.torch_kind == "cuda"]
@@ -112,7 +107,7 @@ def planned_download(report: Report) -> Candidate | None:
         return None
     value = build_variables(facts.native).get("TORCH_CUDA_VERSION")
     toolkit = None if value is None else _requested_toolkit(value)
-    if value is not None and toolkit not in (tch.downloads or ()):
+    if value is not None and not (tch.wants and toolkit in (tch.wants.cuda or ())):
         return None
     version = tch.wants.libtorch[0] if tch.wants else ""
     build = TorchBuild(version, "cuda" if toolkit else "cpu", toolkit=toolkit)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from devcheck.model.result import Status
+from devcheck.model.versions import is_among
 
 
 class Table(Struct):
@@ -29,25 +30,40 @@ class MpsFloor(Struct):
     macos: str
 
 
-class TorchTable(Table):
-    # Newest first.
-    releases: list[Release]
-    mps_floors: list[MpsFloor]
-    numpy_2: dict[str, str]
-    compares_cuda_minor: dict[str, str]
-
-
 class Companion(Struct):
     first: str
     offset: int
     stable: str
     stable_torch: str
     irregular: dict[str, str]
+    last_strict: str | None = None
 
 
-class PypiTable(Table):
-    cuda: dict[str, list[str]]
+class TorchTable(Table):
+    # Newest first.
+    releases: list[Release]
+    mps_floors: list[MpsFloor]
+    numpy_2: dict[str, str]
+    pypi_cuda: dict[str, list[str]]
     companions: dict[str, Companion]
+
+
+class Wants(Struct):
+    """What some releases of a consumer want of libtorch."""
+
+    releases: list[str]
+    libtorch: list[str]
+    cuda: list[str] | None = None
+
+    def accepts(self, version: str) -> bool:
+        return is_among(version, self.libtorch)
+
+
+class ConsumerTable(Table):
+    tch: list[Wants]
+    r_torch: list[Wants]
+    burn_tch: dict[str, list[str]]
+    burn_repeat_fixed: str
 
 
 class NvidiaTable(Table):
@@ -128,11 +144,6 @@ def torch_table() -> TorchTable:
 
 
 @functools.cache
-def pypi_table() -> PypiTable:
-    return load("pypi", PypiTable)
-
-
-@functools.cache
 def nvidia_table() -> NvidiaTable:
     return load("nvidia", NvidiaTable)
 
@@ -150,3 +161,16 @@ def distribution_table() -> DistributionTable:
 @functools.cache
 def known_bugs() -> dict[str, KnownBug]:
     return {bug.id: bug for bug in load("known_bugs", KnownBugTable).bugs}
+
+
+@functools.cache
+def consumer_table() -> ConsumerTable:
+    return load("consumers", ConsumerTable)
+
+
+def row_for(version: str | None, rows: list[Wants]) -> Wants | None:
+    return next((row for row in rows if is_among(version or "", row.releases)), None)
+
+
+def key_for(version: str, table: dict[str, list[str]]) -> str | None:
+    return next((key for key, prefixes in table.items() if is_among(version, prefixes)), None)

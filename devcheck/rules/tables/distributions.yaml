@@ -1,4 +1,4 @@
-# How each family of Linux distributions names what a fix installs. The first family that matches
+# How each family of Linux distributions names what a fix installs. The first that matches
 # an ID of os-release counts. In NVIDIA's drivers, {branch} is the driver branch.
 sources:
   - https://packages.debian.org

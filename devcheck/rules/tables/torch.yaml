@@ -5,7 +5,7 @@ sources:
   - https://github.com/pytorch/builder (manywheel/build_cuda.sh, releases 2.0 to 2.5)
   - https://github.com/pytorch/pytorch/issues/107302 (NumPy 2)
   - https://github.com/pytorch/pytorch/issues/131668 (NumPy 2 on Windows)
-  - the checks that the wheels of torchaudio make as they are imported
+  - the Requires-Dist of the wheels of torch and its companions, and their checks on import
   - the macOS arm64 wheels' own error messages (the floors of MPS)
 
 # `cuda` lists each build's cubins on x86-64, and `cuda_arm` those on aarch64. They serve to choose
@@ -84,5 +84,22 @@ mps_floors:
 # The first release that works with NumPy 2.
 numpy_2: {linux: "2.3", macos: "2.3", windows: "2.4.1"}
 
-# The last release of a companion that refuses a torch for another minor version of CUDA.
-compares_cuda_minor: {torchaudio: "2.11.0"}
+# The CUDA of PyPI's own torch on Linux x86-64. Those of 2.0 and 2.1 are not confirmed.
+pypi_cuda:
+  "11.7": ["2.0"]
+  "12.1": ["2.1", "2.2", "2.3", "2.4"]
+  "12.4": ["2.5", "2.6"]
+  "12.6": ["2.7"]
+  "12.8": ["2.8", "2.9", "2.10"]
+  "13.0": ["2.11", "2.12", "2.13", "2.14"]
+
+# From `first` on, release A.B.p needs exactly torch 2.(B - offset).p. `irregular` releases
+# name their own, and those from `stable` on take `stable_torch` or any later one. Releases up to
+# `last_strict` refuse a torch for another minor version of CUDA.
+companions:
+  torchvision:
+    {first: "0.16", offset: 15, stable: "0.29.1", stable_torch: "2.14.0",
+     irregular: {"0.15.1": "2.0.0", "0.15.2": "2.0.1"}}
+  torchaudio:
+    {first: "2.1", offset: 0, stable: "2.11", stable_torch: "2.11.0", last_strict: "2.11.0",
+     irregular: {"2.0.1": "2.0.0", "2.0.2": "2.0.1"}}
