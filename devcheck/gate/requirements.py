@@ -8,14 +8,14 @@ from devcheck.gate.policy import Policy, Requirement
 from devcheck.gate.waivers import Evidence
 from devcheck.model.device import Device
 from devcheck.model.report import Report
-from devcheck.model.result import BROKEN, REFUSED, Result, passed, ran, tally
+from devcheck.model.result import BROKEN, REFUSED, Result, case_axes, passed, ran, tally
 from devcheck.model.selector import Selector
 from devcheck.model.spelling import did_you_mean, matches
 from devcheck.model.verdict import RequirementOutcome
 from devcheck.model.versions import in_range
 from devcheck.model.words import some
 
-_MOST_LISTED = 4
+_MOST_LISTED, _MOST_WAIVERS = 4, 8
 _NARROWED = "--probe, --quick or --workload narrowed the scan"
 
 
@@ -151,14 +151,21 @@ def _must_pass(name: str, results: list[Result], evidence: Evidence) -> Iterator
 
 def _waiver_hint(bad: list[Result], results: list[Result]) -> str:
     """Every device has limits and known bugs, and a policy that names a whole probe meets them."""
-    first = bad[0]
-    good = next(filter(passed, results), None)
-    if good is None or not all(r.status in REFUSED or r.known_bug for r in bad):
+    working = {(result.probe, result.dtype) for result in results if passed(result)}
+    if not working or not all(r.status in REFUSED or r.known_bug for r in bad):
         return ""
-    whole_dtype = not any(passed(result) and result.dtype == first.dtype for result in results)
-    what = f"probe: {first.probe}, dtype: {first.dtype}" if whole_dtype else f"case: '{first.case}'"
+    # An empty case may pass in a dtype that the op lacks.
+    working -= {(r.probe, r.dtype) for r in bad if set(case_axes(r.case)) == {"dtype"}}
+    keys = dict.fromkeys(
+        f"case: '{r.case}'"
+        if (r.probe, r.dtype) in working
+        else f"probe: {r.probe}, dtype: {r.dtype}"
+        for r in bad
+    )
+    waivers = some([f"{{{each}, reason: unused}}" for each in keys], _MOST_WAIVERS)
+    known = ", a known bug" if all(result.known_bug for result in bad) else ""
     return (
-        f"; if your program does without, add the waiver {{{what}, reason: unused}}, "
+        f"{known}; if your program does without, add the waiver{'s' * (len(keys) > 1)} {waivers}, "
         "or name only the cases that it needs"
     )
 
