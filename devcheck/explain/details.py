@@ -13,12 +13,12 @@ _DETAILS = {
     "tch": ("tch", rf"(?<!-)\btch(?:-| v){_VERSION}"),
     "torch-sys": ("sys", rf"torch-sys(?:-| v){_VERSION}"),
     "burn-tch": ("burn", rf"burn-tch(?:-| v){_VERSION}"),
-    "r-torch": ("torch", r"\b(?:torch_|lantern-)(0\.\d{1,2}\.\d)"),
+    "r-torch": ("torch", r"(?:torch_|lantern-)(0\.\d{1,2}\.\d)"),
     "r-offers": ("supports", r"torch\s+only\s+supports:((?:[\s,]{1,3}(?:cpu|\d\d\.\d)){1,9})"),
     "driver": ("driver", r"driver version: (\d{3}\.\d\d)"),
     "cuda-found": ("driver", r"too\s+old\s+\(found\s+version\s+(\d{4,5})\)"),
     "sm": ("capability", r"(?:capability\s+sm_|is\s+of\s+\w+\s+capability\D{1,6})(\d\d?\.?\d)"),
-    "blackwell": ("rtx nvidia", r"\b(rtx ?50[5-9]0|rtx pro \d{4} blackwell|nvidia g?b[23]00)\b"),
+    "blackwell": ("rtx nvidia", r"(rtx ?50[5-9]0|rtx pro \d{4} blackwell|nvidia g?b[23]00)\b"),
     "gfx": ("gfx", r"\b(gfx\d{2,3}[0-9a-f])\b"),
 }
 
@@ -26,8 +26,8 @@ _DETAILS = {
 def new_details(passage: Passage, known: dict[str, str]) -> dict[str, str]:
     """The first mention of each counts."""
     matches = {
-        name: re.search(pattern, passage.text, re.IGNORECASE | re.ASCII)
+        name: re.search(pattern.encode(), passage.folded)
         for name, (words, pattern) in _DETAILS.items()
         if name not in known and any(map(passage.mentions, words.split()))
     }
-    return {name: match[1].lower() for name, match in matches.items() if match}
+    return {name: match[1].decode() for name, match in matches.items() if match}
