@@ -26,7 +26,7 @@ _NARROWER_ULPS = 16
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Trial:
     name: str
     job: Job
     expected: Sequence[Expected]
@@ -38,10 +38,10 @@ class Candidate:
     backward: Prepared | None = None
 
 
-def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Candidate]:
+def fallback_trials(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Trial]:
     """In order of preference. `uploaded` is False if the device refused the operands themselves."""
     if prepared.check.kernel is not None:
-        yield from _kernel_candidates(prepared)
+        yield from _kernel_trials(prepared)
         return
     if prepared.check.runtime != "torch" or prepared.check.devices > 1:
         return
@@ -49,7 +49,7 @@ def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Can
         yield from _contiguous(prepared)
         for workaround in prepared.check.workarounds:
             if workaround.torch is not None:
-                yield _torch_candidate(workaround.name, prepared, workaround.torch)
+                yield _torch_trial(workaround.name, prepared, workaround.torch)
         yield from _of_the_op(prepared)
         yield from _in_chunks(prepared)
     for dtype in DTYPES[prepared.check.dtype].instead if prepared.check.dtype in DTYPES else ():
@@ -57,20 +57,18 @@ def candidates(prepared: Prepared, kind: str, *, uploaded: bool) -> Iterator[Can
     if kind == "mps":
         same = dataclasses.replace(prepared.job, timed=True)
         name = "PYTORCH_ENABLE_MPS_FALLBACK=1"
-        yield Candidate(name, same, prepared.expected, variables=_MPS_FALLBACK)
+        yield Trial(name, same, prepared.expected, variables=_MPS_FALLBACK)
     if kind != "cpu":
         yield _on_cpu(prepared, uploaded)
 
 
-def _torch_candidate(
-    name: str, prepared: Prepared, body: str, *, uploaded: bool = True
-) -> Candidate:
+def _torch_trial(name: str, prepared: Prepared, body: str, *, uploaded: bool = True) -> Trial:
     operands = tuple(o if uploaded else replace(o, on_host=True) for o in prepared.job.operands)
     program = program_for(dataclasses.replace(prepared.check, torch=body), operands)
-    return Candidate(name, Job(program, operands, prepared.job.buffers, True), prepared.expected)
+    return Trial(name, Job(program, operands, prepared.job.buffers, True), prepared.expected)
 
 
-def _of_the_op(prepared: Prepared) -> Iterator[Candidate]:
+def _of_the_op(prepared: Prepared) -> Iterator[Trial]:
     check, call = prepared.check, prepared.check.call
     if call is None:
         return
@@ -79,9 +77,9 @@ def _of_the_op(prepared: Prepared) -> Iterator[Candidate]:
         if fallback.holds is None or call_by_name(fallback.holds, arguments):
             definition, called = call.as_function(fallback.source)
             body = f"{definition}\n{check.around_call.replace(CALL, called)}"
-            candidate = _torch_candidate(fallback.name, prepared, body)
+            trial = _torch_trial(fallback.name, prepared, body)
             backward = backward_pass(prepared, definition, called)
-            yield dataclasses.replace(candidate, backward=backward)
+            yield dataclasses.replace(trial, backward=backward)
 
 
 def _converted(prepared: Prepared, conversions: Mapping[str, str], back: Sequence[str] = ()) -> str:
@@ -107,17 +105,17 @@ def _is_strided(operand: Operand) -> bool:
     return not layouts.is_contiguous(operand.shape, operand.strides)
 
 
-def _contiguous(prepared: Prepared) -> Iterator[Candidate]:
+def _contiguous(prepared: Prepared) -> Iterator[Trial]:
     operands = prepared.job.operands
     # contiguous() leaves an offset as it is.
     conversions = {o.name: ".clone()" for o in operands if o.offset}
     conversions |= {o.name: ".contiguous()" for o in operands if _is_strided(o)}
     if conversions:
         name = "contiguous" if any(map(_is_strided, operands)) else "clone"
-        yield _torch_candidate(name, prepared, _converted(prepared, conversions))
+        yield _torch_trial(name, prepared, _converted(prepared, conversions))
 
 
-def _in_chunks(prepared: Prepared) -> Iterator[Candidate]:
+def _in_chunks(prepared: Prepared) -> Iterator[Trial]:
     names = [o.name for o in prepared.job.operands if o.name in prepared.check.batched]
     lengths = {o.shape[0] if o.shape else 0 for o in prepared.job.operands if o.name in names}
     if len(lengths) != 1 or max(lengths) <= _CHUNK or len(prepared.expected) != 1:
@@ -130,10 +128,10 @@ def _in_chunks(prepared: Prepared) -> Iterator[Candidate]:
         *(f"    {line}" for line in [*statements, f"pieces.append({result})"]),
         "torch.cat(pieces)",
     ]
-    yield _torch_candidate("chunks", prepared, "\n".join(body))
+    yield _torch_trial("chunks", prepared, "\n".join(body))
 
 
-def _in_dtype(prepared: Prepared, dtype: str, uploaded: bool) -> Iterator[Candidate]:
+def _in_dtype(prepared: Prepared, dtype: str, uploaded: bool) -> Iterator[Trial]:
     original = prepared.check.dtype
     operands = prepared.job.operands
     conversions = {o.name: f".to(torch.{dtype})" for o in operands if o.dtype == original}
@@ -156,10 +154,10 @@ def _in_dtype(prepared: Prepared, dtype: str, uploaded: bool) -> Iterator[Candid
         for answer in prepared.expected
     ]
     body = _converted(prepared, conversions, () if stays_narrow else back)
-    candidate = _torch_candidate(dtype, prepared, body, uploaded=uploaded)
+    trial = _torch_trial(dtype, prepared, body, uploaded=uploaded)
     in_place = any(operand.written for operand in operands)
     yield dataclasses.replace(
-        candidate,
+        trial,
         precision=dtype if lossy else None,
         expected=[_narrowed(each, retyped=not in_place) for each in prepared.expected]
         if stays_narrow
@@ -180,7 +178,7 @@ def _narrowed(answer: Expected, *, retyped: bool = True) -> Expected:
     return Expected(dtype, answer.values, np.broadcast_to(bound, size.shape))
 
 
-def _on_cpu(prepared: Prepared, uploaded: bool) -> Candidate:
+def _on_cpu(prepared: Prepared, uploaded: bool) -> Trial:
     conversions = {operand.name: ".cpu()" for operand in prepared.job.operands}
     back = [".to(target)"] * len(prepared.expected) if uploaded else []
     body = _converted(prepared, conversions, back)
@@ -188,21 +186,21 @@ def _on_cpu(prepared: Prepared, uploaded: bool) -> Candidate:
         body = f'target, device = device, torch.device("cpu")\n{body}'
     else:
         body = body.replace(".to(target)", ".to(device)")
-    return _torch_candidate("cpu", prepared, body, uploaded=uploaded)
+    return _torch_trial("cpu", prepared, body, uploaded=uploaded)
 
 
-def _kernel_candidates(prepared: Prepared) -> Iterator[Candidate]:
+def _kernel_trials(prepared: Prepared) -> Iterator[Trial]:
     check, operands = prepared.check, prepared.job.operands
     assert check.kernel is not None
 
-    def candidate(name: str, changed: Sequence[Operand], **fields: object) -> Candidate:
+    def trial(name: str, changed: Sequence[Operand], **fields: object) -> Trial:
         program = program_for(dataclasses.replace(check, **fields), changed)  # type: ignore[arg-type]
-        return Candidate(name, Job.of(program, changed, prepared.values, True), prepared.expected)
+        return Trial(name, Job.of(program, changed, prepared.values, True), prepared.expected)
 
     for workaround in check.workarounds:
         kernel = workaround.kernel
         if kernel and kernel.exists_in(check.language):
-            rewrite = candidate(workaround.name, operands, kernel=kernel)
+            rewrite = trial(workaround.name, operands, kernel=kernel)
             # One that only launches the same statements in another way has none to show.
             if (kernel.wgsl, kernel.opencl) != (check.kernel.wgsl, check.kernel.opencl):
                 snippet = kernel_snippet(
@@ -214,12 +212,12 @@ def _kernel_candidates(prepared: Prepared) -> Iterator[Candidate]:
         packed = [
             replace(o, strides=layouts.contiguous_strides(o.shape), offset=0) for o in operands
         ]
-        yield candidate("contiguous", packed)
+        yield trial("contiguous", packed)
     if check.dtype in ("float16", "float64") and _fits_float32(prepared):
         single = [replace(o, dtype="float32") if o.dtype == check.dtype else o for o in operands]
         rounded = {o.name: dtypes.narrow(prepared.values[o.name], o.dtype) for o in single}
         yield dataclasses.replace(
-            candidate("float32", single, dtype="float32"),
+            trial("float32", single, dtype="float32"),
             expected=expect(dataclasses.replace(check, dtype="float32"), rounded),
             precision="float32" if check.dtype == "float64" else None,
         )

@@ -6,77 +6,91 @@ from typing import Any
 
 import numpy as np
 
+from devcheck.catalogue.inputs import operand_values
 from devcheck.catalogue.job import Job
+from devcheck.catalogue.layouts import contiguous_strides
 from devcheck.catalogue.prepare import Expected, Prepared, expect, known_values, program_for
-from devcheck.catalogue.torch_source import backward_body, mentions
+from devcheck.catalogue.torch_source import mentions
 from devcheck.model.case import Operand
 from devcheck.ops import dtypes
-from devcheck.ops.call import NOT_DIFFERENTIATED, OpCall, output_weights
-from devcheck.ops.domains import random_fractions
+from devcheck.ops.call import GRADIENT, NOT_DIFFERENTIATED, OpCall
+from devcheck.ops.domains import random_fractions, uniform
 
+_BODY = """{definition}
+leaves = {leaves}, = [each.detach().requires_grad_() for each in [{leaves}]]
+result = {called}
+result = result[0] if isinstance(result, tuple) else result
+found = torch.autograd.grad(result, leaves, grad_output, allow_unused=True)
+[torch.zeros_like(leaf) if each is None else each for leaf, each in zip(leaves, found)]"""
 _SAMPLES = 8
 _STEP = 1e-6
-# Beyond this, a gradient may overflow in the op itself, so it only has to run.
-_LARGEST_OPERAND = 128
+# Beyond these it only has to run: the op's own gradient may overflow, and differences take long.
+_LARGEST_VALUE = 128
+_LARGEST_JOB = 4 << 20
 
 
 def backward_pass(prepared: Prepared, definition: str, called: str) -> Prepared | None:
     """None where the call has no gradient, or is a backward pass already."""
-    check, call = prepared.check, prepared.check.call
+    check, call, output = prepared.check, prepared.check.call, prepared.expected[0]
     assert call is not None
-    arguments = [text for name, text in call.texts.items() if name not in NOT_DIFFERENTIATED]
-    leaves = [
-        operand
-        for operand in check.operands
-        if dtypes.widest(operand.dtype) == "float64"
-        and not operand.on_host
-        and any(
-            mentions(text, operand.name) for text in arguments if mentions(called, operand.name)
-        )
-    ]
-    is_real = prepared.expected[0].dtype in dtypes.FLOATS and prepared.expected[0].values.size
-    if call.leaves or not (leaves and is_real and call.op.differentiable):
+    leaves = [each for each in check.operands if _is_leaf(each, call, called)]
+    has_gradient = call.op.differentiable and _is_real(output.dtype) and output.values.size
+    if call.leaves or not (leaves and has_gradient):
         return None
-    names = tuple(operand.name for operand in leaves)
-    call = dataclasses.replace(call, outputs=None, leaves=names)
+    shape, names = output.values.shape, tuple(each.name for each in leaves)
+    start = Operand(GRADIENT, output.dtype, shape, contiguous_strides(shape), uniform(-1, 1))
+    values = prepared.values | {GRADIENT: operand_values(start, check.seed)}
+    forward = dataclasses.replace(call, outputs=None)
+    call = dataclasses.replace(forward, leaves=names)
     check = dataclasses.replace(
         check,
-        torch=f"{definition}\n{backward_body(called, names)}",
+        operands=(*check.operands, start),
+        torch=_BODY.format(definition=definition, called=called, leaves=", ".join(names)),
         reference=call.reference,
         tolerance=call.bounds,
-        returns=[operand.dtype for operand in leaves],
+        returns=[each.dtype for each in leaves],
     )
-    values, operands = prepared.values, prepared.job.operands
-    if not all(np.all(abs(values[name]) <= _LARGEST_OPERAND) for name in names):
-        expected = []
-    elif call.has_reference:
-        expected = expect(check, values)
-    else:
-        forward, known = dataclasses.replace(call, leaves=()), known_values(check, values)
-        expected = [_by_differences(forward, known, operand) for operand in leaves]
-    return Prepared(
-        check, Job(program_for(check, operands), operands, prepared.job.buffers), expected
-    )
+    job = Job.of(program_for(check, check.operands), check.operands, values)
+    is_moderate = all(np.all(abs(values[name]) <= _LARGEST_VALUE) for name in names)
+    if not (is_moderate and np.all(abs(output.values) <= _LARGEST_VALUE**2)):
+        return Prepared(check, job, [])
+    if call.has_reference:
+        return Prepared(check, job, expect(check, values))
+    known, is_small = known_values(check, values), job.size < _LARGEST_JOB
+    slopes = [_by_differences(forward, known, leaf, output.dtype) for leaf in leaves if is_small]
+    return Prepared(check, job, slopes)
 
 
-def _by_differences(call: OpCall, known: dict[str, Any], leaf: Operand) -> Expected:
+def _is_real(dtype: str) -> bool:
+    return dtypes.widest(dtype) == "float64"
+
+
+def _is_leaf(operand: Operand, call: OpCall, called: str) -> bool:
+    fixed = [call.texts.get(name) for name in NOT_DIFFERENTIATED]
+    is_used = mentions(called, operand.name) and operand.name not in fixed
+    return is_used and _is_real(operand.dtype) and not operand.on_host
+
+
+def _by_differences(call: OpCall, known: dict[str, Any], leaf: Operand, dtype: str) -> Expected:
     """The slopes of the reference at a few elements. The others only have to be numbers."""
 
     def change(position: int, step: float) -> float:
         moved = np.array(known[leaf.name])
         moved.flat[position] += step
         difference = call.reference(**known | {leaf.name: moved})[0] - result
-        return float(np.sum(difference * weights)) / step
+        return float(np.sum(difference * known[GRADIENT])) / step
 
     size = math.prod(leaf.shape)
     slopes, bounds = np.zeros(size), np.full(size, np.inf)
     positions = (random_fractions(leaf.name, min(size, _SAMPLES)) * size).astype(int)
     with np.errstate(all="ignore"):
         result = call.reference(**known)[0]
-        weights = output_weights(np.shape(result))
         above, below = (np.array([change(n, step) for n in positions]) for step in (_STEP, -_STEP))
+        # A negative base has no slope in its exponent.
+        has_slope = np.isfinite(above - below)
+        positions, above, below = positions[has_slope], above[has_slope], below[has_slope]
         slopes[positions] = (above + below) / 2
         # At a kink or a tie the two sides differ, and any slope between them is right.
-        doubt = math.sqrt(max(map(dtypes.epsilon, (leaf.dtype, "float32"))))
+        doubt = math.sqrt(max(map(dtypes.epsilon, (leaf.dtype, dtype, "float32"))))
         bounds[positions] = abs(above - below) + doubt * (abs(slopes).max(initial=0) + 1)
     return Expected(leaf.dtype, slopes.reshape(leaf.shape), bounds.reshape(leaf.shape))

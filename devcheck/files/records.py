@@ -12,6 +12,7 @@ from devcheck.model.errors import BadInputError
 LIMIT_BYTES = 256 * 2**20
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+_CUT_WORD = re.compile(rb"[a-z]{0,4}")
 
 
 def load_json_record(
@@ -65,8 +66,8 @@ def _check_version(raw: msgspec.Raw | None, newest: int, field: str, name: str) 
 
 def _describe_damage(data: bytes, error: msgspec.DecodeError) -> str:
     position = re.search(r"(.*) \(byte (\d+)\)", str(error))
-    # A cut inside a string, with a newline after it, shows as a bad character at the very end.
-    if position is None or int(position[2]) >= len(data.rstrip()):
+    # A cut inside a string or a word, with a newline after it, shows as a bad last character.
+    if position is None or _CUT_WORD.fullmatch(data[int(position[2]) :].strip()):
         return "is truncated: the JSON stops before its end"
     line = data.count(b"\n", 0, int(position[2])) + 1
     return f"is not valid JSON: line {line}: {position[1].removeprefix('JSON is malformed: ')}"

@@ -1,4 +1,4 @@
-"""The element types, by torch's names. docs/architecture.md says how to add one."""
+"""The element types, by torch's names. docs/extending.md says how to add one."""
 
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal

@@ -121,6 +121,8 @@ class Result(Struct, omit_defaults=True):
     known_bug: str | None = None
     # The tool or package for want of which it was skipped.
     missing: str | None = None
+    # Of a failing case: the record of the op that it calls, which other probes may call too.
+    op: str | None = None
 
     @property
     def is_ordinary(self) -> bool:

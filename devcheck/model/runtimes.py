@@ -1,4 +1,4 @@
-"""One descriptor for each runtime. docs/architecture.md says how to add one."""
+"""One descriptor for each runtime. docs/extending.md says how to add one."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field

@@ -31,7 +31,7 @@ _KEPT_FIELDS: dict[type, set[str]] = {
     **{record: {"id", "devices"} for record in (Hardware, SurveyedHardware)},
     Driver: {"devices"},
     Reach: {"devices", "finding"},
-    Result: {"device", "probe", "case", "dtype", "passes_on", "known_bug", "missing"},
+    Result: {"device", "probe", "case", "dtype", "passes_on", "known_bug", "missing", "op"},
     Measurement: {"device", "name", "unit"},
     Fallback: {"name", "code", "snippet", "precision"},
     Signature: {"op", "device"},

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from devcheck.model.device import Device
 from devcheck.model.finding import Fix
@@ -49,9 +50,10 @@ def evidence_of(bug: KnownBug) -> list[str]:
     return [f"Source: {bug.source}", fixed]
 
 
-def fixes_of(bug: KnownBug) -> list[Fix]:
+def fixes_of(bug: KnownBug, verified: Sequence[Fix] = ()) -> list[Fix]:
+    """The table's advice stands in where no fallback was seen to work."""
     upgrade = [Fix(f"Upgrade to {bug.stack} {bug.fixed_in} or later.")] if bug.fixed_in else []
-    return [Fix(bug.fallback), *upgrade]
+    return [*(verified or [Fix(bug.fallback)]), *upgrade]
 
 
 def _shows(result: Result, bug: KnownBug) -> bool:

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 
 from devcheck.catalogue.check import Check
+from devcheck.catalogue.cpu_reference import expect_from_torch
 from devcheck.catalogue.job import Job, Reply
 from devcheck.catalogue.prepare import Expected, Prepared, prepare
-from devcheck.catalogue.widened import expect_from_torch
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
 from devcheck.ops.call import NoReferenceError

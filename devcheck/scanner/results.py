@@ -1,10 +1,10 @@
 """An outcome into a result."""
 
 from devcheck.catalogue.check import Check
+from devcheck.catalogue.cpu_reference import is_own_reference
 from devcheck.catalogue.job import Reply
 from devcheck.catalogue.judge import judge, sample_expected, stray_write
 from devcheck.catalogue.prepare import Prepared
-from devcheck.catalogue.widened import is_own_reference
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING, is_refusal, missing_tool
@@ -60,6 +60,7 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
     result.failure = failure
     result.intermittent = failure is not None and reply is not None
     if result.status not in ("pass", "skipped"):
+        result.op = check.call.op.name if check.call else None
         expected = sample_expected(prepared.expected, wrong)
         result.replay = Replay(prepared.case, prepared.job.program, expected)
     return result

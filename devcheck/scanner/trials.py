@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.fallbacks import Candidate, candidates
+from devcheck.catalogue.fallbacks import Trial, fallback_trials
 from devcheck.catalogue.job import Job
 from devcheck.catalogue.judge import judge
 from devcheck.catalogue.prepare import Expected, Prepared
@@ -27,7 +27,7 @@ _LONGEST_SECONDS = 15.0
 # The failing case itself runs once more, for its time and to see whether it always fails.
 _ITSELF = ""
 
-_Trial = Task[tuple[Result, Candidate]]
+_Task = Task[tuple[Result, Trial]]
 
 
 def try_fallbacks(
@@ -40,31 +40,31 @@ def try_fallbacks(
     queue.breaker = CircuitBreaker(device_works=True)
     queue.timeout = min(queue.timeout, _LONGEST_SECONDS)
     chosen = _share_out(failing)
-    restarts: list[_Trial] = []
+    restarts: list[_Task] = []
 
-    def in_this_worker() -> Iterator[_Trial]:
+    def in_this_worker() -> Iterator[_Task]:
         for check, result in chosen:
-            for trial in _trials(references.get(check), result, target.device.kind):
-                if _variables(trial):
-                    restarts.append(trial)
+            for task in _tasks(references.get(check), result, target.device.kind):
+                if _variables(task):
+                    restarts.append(task)
                 else:
-                    yield trial
+                    yield task
 
     own_seconds: dict[int, float] = {}
     _record(queue.run(in_this_worker()), own_seconds)
-    for variables, trials in itertools.groupby(restarts, _variables):
+    for variables, tasks in itertools.groupby(restarts, _variables):
         queue.close()
         host = target.stack.new_host(variables)
         other = DeviceQueue(functools.partial(target.open, host), queue.timeout)
-        _record(other.run(trials), own_seconds)
+        _record(other.run(tasks), own_seconds)
         other.close()
         host.close()
     for _, result in chosen:
         result.fallbacks.sort(key=_rank)
 
 
-def _variables(trial: _Trial) -> dict[str, str]:
-    return dict(trial.tag[1].variables)
+def _variables(task: _Task) -> dict[str, str]:
+    return dict(task.tag[1].variables)
 
 
 def _rank(fallback: Fallback) -> tuple[bool, bool, bool]:
@@ -81,38 +81,36 @@ def _share_out(failing: Sequence[tuple[Check, Result]]) -> list[tuple[Check, Res
     return list(itertools.islice(filter(None, rounds), max(_MOST_CASES, len(by_probe))))
 
 
-def _trials(prepared: Prepared | Failure, result: Result, kind: str) -> Iterator[_Trial]:
+def _tasks(prepared: Prepared | Failure, result: Result, kind: str) -> Iterator[_Task]:
     # With no reference, nothing could be verified.
     if isinstance(prepared, Failure) or prepared.unjudged or prepared.check.measures:
         return
     uploaded = result.failure is None or result.failure.phase != "upload"
-    tried = list(candidates(prepared, kind, uploaded=uploaded))
+    tried = list(fallback_trials(prepared, kind, uploaded=uploaded))
     if result.status in ("wrong", "cpu-fallback"):
         timed = dataclasses.replace(prepared.job, timed=True)
-        tried.insert(0, Candidate(_ITSELF, timed, prepared.expected))
-    for candidate in tried:
-        yield Task(candidate.job, f"{result.probe}/{candidate.name}", (result, candidate))
-        if candidate.backward is not None:
-            yield Task(
-                candidate.backward.job, f"{result.probe}/{candidate.name}", (result, candidate)
-            )
+        tried.insert(0, Trial(_ITSELF, timed, prepared.expected))
+    for trial in tried:
+        yield Task(trial.job, f"{result.probe}/{trial.name}", (result, trial))
+        if trial.backward is not None:
+            yield Task(trial.backward.job, f"{result.probe}/{trial.name}", (result, trial))
 
 
-def _record(outcomes: Iterator[tuple[_Trial, Outcome]], own_seconds: dict[int, float]) -> None:
+def _record(outcomes: Iterator[tuple[_Task, Outcome]], own_seconds: dict[int, float]) -> None:
     forward: list[tuple[Check, Fallback]] = []
     backward_faults: dict[Check, str] = {}
-    for trial, outcome in outcomes:
-        result, candidate = trial.tag
-        if (backward := candidate.backward) is not None and trial.job is backward.job:
-            backward_faults[backward.check] = _fault(trial.job, backward.expected or None, outcome)
-        elif candidate.name != _ITSELF:
-            result.fallbacks.append(_fallback(candidate, outcome, own_seconds.get(id(result))))
+    for task, outcome in outcomes:
+        result, trial = task.tag
+        if (backward := trial.backward) is not None and task.job is backward.job:
+            backward_faults[backward.check] = _fault(task.job, backward.expected or None, outcome)
+        elif trial.name != _ITSELF:
+            result.fallbacks.append(_fallback(trial, outcome, own_seconds.get(id(result))))
             if backward is not None:
                 forward.append((backward.check, result.fallbacks[-1]))
         elif outcome.reply is not None:
             own_seconds[id(result)] = outcome.reply.seconds
             if result.status == "wrong":
-                result.intermittent |= not judge(candidate.job, outcome.reply, candidate.expected)
+                result.intermittent |= not judge(trial.job, outcome.reply, trial.expected)
     for check, fallback in forward:
         if fallback.verified and (fault := backward_faults.get(check, "not tried")):
             fallback.verified, fallback.detail = False, f"in its backward pass: {fault}"
@@ -128,19 +126,19 @@ def _fault(job: Job, expected: Sequence[Expected] | None, outcome: Outcome) -> s
     return wrong.detail if wrong else ""
 
 
-def _fallback(candidate: Candidate, outcome: Outcome, own_seconds: float | None) -> Fallback:
+def _fallback(trial: Trial, outcome: Outcome, own_seconds: float | None) -> Fallback:
     fallback = Fallback(
-        candidate.name,
+        trial.name,
         verified=False,
-        code=candidate.job.program.source,
-        variables=dict(candidate.variables),
-        precision=candidate.precision,
-        snippet=candidate.snippet,
+        code=trial.job.program.source,
+        variables=dict(trial.variables),
+        precision=trial.precision,
+        snippet=trial.snippet,
     )
-    reply, fault = outcome.reply, _fault(candidate.job, candidate.expected, outcome)
+    reply, fault = outcome.reply, _fault(trial.job, trial.expected, outcome)
     if reply is None or fault:
         fallback.detail = fault
-    elif not candidate.variables and any(map(CPU_FALLBACK_WARNING.search, reply.warnings)):
+    elif not trial.variables and any(map(CPU_FALLBACK_WARNING.search, reply.warnings)):
         fallback.detail = "it too fell back to the CPU"
     else:
         fallback.verified = True

@@ -55,7 +55,7 @@ def test_a_real_fault_is_found_fixed_and_reproduced(
     assert result["status"] == "wrong"
     assert (result["fallbacks"][0]["name"], result["fallbacks"][0]["verified"]) == (rewrite, True)
     [finding] = [each for each in report["findings"] if case in each["cases"]]
-    assert finding["fixes"][0]["code"] == result["fallbacks"][0]["snippet"] != ""
+    assert result["fallbacks"][0]["snippet"] in {fix["code"] for fix in finding["fixes"]} - {""}
 
     saved = tmp_path / "report.json"
     saved.write_text(json.dumps(report))

@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from devcheck.authoring import Kernel
 from devcheck.catalogue import judge
-from devcheck.catalogue.fallbacks import candidates
+from devcheck.catalogue.fallbacks import fallback_trials
 from devcheck.catalogue.kernels import kernel_snippet
 from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.prepare import prepare
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.repro import program
 from tests.repro.cases import DOUBLE, checks, failing_in, report_of, run_each
 
@@ -85,7 +86,7 @@ def test_every_snippet_builds_and_is_right(software, runtime, tmp_path, monkeypa
         rewritten = (each for each in cases.values() if any(w.kernel for w in each.workarounds))
         if check := cases.get("exp:dtype=float64") or next(rewritten, None):
             prepared = prepare(check)
-            if snippet := next(candidates(prepared, "vulkan", uploaded=True)).snippet:
+            if snippet := next(fallback_trials(prepared, "vulkan", uploaded=True)).snippet:
                 programs[probe.name] = _pasted(snippet, check, prepared.job.operands, runtime)
     assert {"exp", "fmod", "long_loop", "pack_halves"} <= set(programs)
     assert "dispatch" not in programs
@@ -109,4 +110,9 @@ def test_every_snippet_builds_and_is_right(software, runtime, tmp_path, monkeypa
 def test_no_notation_is_left_unexplained(statements, runtime, snippet):
     operands = prepare(checks(DOUBLE, runtime)["double"]).job.operands
     arguments = {"scale": 0.5, "n": 3}
-    assert kernel_snippet(Kernel(statements), runtime, "float32", operands, arguments) == snippet
+    assert (
+        kernel_snippet(
+            Kernel(statements), RUNTIMES[runtime].language, "float32", operands, arguments
+        )
+        == snippet
+    )

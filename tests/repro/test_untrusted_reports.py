@@ -143,5 +143,5 @@ def test_python_is_not_accepted_for_a_kernel_device():
     report = sample_report("wgpu")
     replay = report.results[0].replay
     replay.program = replace(replay.program, language="python")
-    with pytest.raises(BadInputError, match="only a torch, WGSL or OpenCL case"):
+    with pytest.raises(BadInputError, match="cannot be reproduced"):
         reproducer(failing_in(report))

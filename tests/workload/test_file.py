@@ -54,7 +54,15 @@ def places(node):
 
 def sources(workload):
     checks, _ = plan_workload(workload, whole_shapes=False, seed=0)
-    return [text for c in checks for text in (c.torch, *(way.torch for way in c.workarounds))]
+    return [
+        text
+        for c in checks
+        for text in (
+            c.torch,
+            *(way.torch for way in c.workarounds),
+            *(c.call.texts.values() if c.call else ()),
+        )
+    ]
 
 
 def assert_harmless(source):

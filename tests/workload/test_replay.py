@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from devcheck import api
-from devcheck.catalogue.fallbacks import candidates
+from devcheck.catalogue.fallbacks import fallback_trials
 from devcheck.catalogue.prepare import prepare
 from devcheck.gate import judge, load_gate_options
 from devcheck.model.workload import Argument, Omission
@@ -15,6 +15,7 @@ from devcheck.workload.file import load_workload, save_workload
 from devcheck.workload.replay import plan_workload, shrink
 from tests.support import plants
 from tests.support.cli import devcheck, scan
+from tests.support.fallbacks import try_own_fallbacks
 from tests.support.in_process import run_in_process
 from tests.workload.tracing import (
     VERSION_1,
@@ -87,17 +88,12 @@ def plan(workload, whole_shapes=False):
 
 
 def plan_every_form(workload, **options):
-    """Each call as it is, shrunk much further, and with each of its workarounds in its place."""
+    """Each call as it is, and shrunk much further."""
     checks, summary = plan_workload(workload, **options)
     with mock.patch.object(shrink, "BUDGET_ELEMENTS", 200):
         tiny, _ = plan_workload(workload, **options)
     assert [check.id for check in tiny] == [check.id for check in checks]
     forms = [dataclasses.replace(c, id=f"{c.id},tiny=1") for c in tiny if "shrunk" in c.note]
-    forms += [
-        dataclasses.replace(check, id=f"{check.id},way={n}", torch=way.torch)
-        for check in checks
-        for n, way in enumerate(check.workarounds)
-    ]
     return [*checks, *forms], summary
 
 
@@ -120,10 +116,11 @@ def test_a_healthy_torch_raises_no_alarm(healthy, form):
     assert healthy.verdict.passed
 
 
-def test_every_workaround_gives_the_right_answer(healthy):
-    results = results_of(healthy, "way")
-    assert [(r.case, r.detail) for r in results if r.status != "pass"] == []
-    assert len({result.probe for result in results}) > 25
+def test_every_fallback_gives_the_right_answer_and_gradient(variety):
+    checks, _ = plan(load_workload(variety))
+    tried = list(try_own_fallbacks(checks))
+    assert [each for each in tried if each.fault] == []
+    assert len({each.case.partition(":")[0] for each in tried}) > 60
 
 
 def test_errors_of_one_percent_are_caught(variety, tmp_path):
@@ -194,7 +191,7 @@ def test_large_shapes_shrink_and_keep_their_layout():
 
 def test_a_call_that_makes_float64_has_a_fallback():
     (check,) = (c for c in plan(load_workload(VERSION_1))[0] if c.probe == "linspace")
-    sources = [c.job.program.source for c in candidates(prepare(check), "mps", uploaded=True)]
+    sources = [c.job.program.source for c in fallback_trials(prepare(check), "mps", uploaded=True)]
     assert "dtype=torch.float32" in sources[0]
 
 

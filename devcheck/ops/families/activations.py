@@ -96,6 +96,9 @@ if approximate == "tanh":
     inner = torch.tanh(math.sqrt(2 / math.pi) * (wide + 0.044715 * wide**3))
 (wide * (1 + inner) / 2).to(self.dtype)""",
 )
+# An exponential that overflowed would make the gradient NaN.
+_SIGMOID_BY_EXP = f"""{WIDE}
+(1 / (1 + (-wide).clamp(max=80).exp())).to(torch.result_type(self, 1.0))"""
 
 OPS = [
     _activation(
@@ -122,9 +125,7 @@ OPS = [
         Tolerance(ulps=8, stored=1, scale=1),
         fallbacks=[
             OpFallback("tanh", "0.5 + 0.5 * torch.tanh(0.5 * self)"),
-            OpFallback(
-                "exp", f"{WIDE}\n(1 / (1 + (-wide).exp())).to(torch.result_type(self, 1.0))"
-            ),
+            OpFallback("exp", _SIGMOID_BY_EXP),
         ],
     ),
     _activation(

@@ -9,8 +9,8 @@ from devcheck.model.result import REFUSED, Result, ran
 from devcheck.model.words import device_range
 from devcheck.rules.known_bugs import evidence_of, fixes_of
 from devcheck.rules.rule import Observation, rule, subject
+from devcheck.rules.symptoms.fallbacks import verified_fixes
 from devcheck.rules.symptoms.groups import FailureKind, failure_groups
-from devcheck.rules.symptoms.ways_round import verified_fixes
 from devcheck.rules.symptoms.wording import observe
 from devcheck.rules.tables import known_bugs
 
@@ -35,7 +35,7 @@ def _known_bug(report: Report, results: list[Result]) -> Observation:
         most_severe(report.severity_of(result, devices[result.device]) for result in results),
         f"Known bug on {device_range(list(devices))}: {bug.summary if bug else first.known_bug}.",
         [f"{first.case}: {first.detail}", *(evidence_of(bug) if bug else ())],
-        [*verified_fixes(results, 1), *(fixes_of(bug) if bug else ())],
+        fixes_of(bug, verified_fixes(results, 2)) if bug else verified_fixes(results, 2),
         runtimes=[device.runtime],
         devices=list(devices),
         cases=list(dict.fromkeys(result.case for result in results)),

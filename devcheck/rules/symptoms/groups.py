@@ -32,15 +32,23 @@ class FailureGroup:
     device: Device
     kind: FailureKind
     severity: Severity
-    # All of one probe and status.
+    # All of one op and status. Those that the trigger describes come first.
     failing: Sequence[Result]
-    # How many of the probe's cases ran on the device.
+    # How many of their probes' cases ran on the device.
     out_of: int
     trigger: Trigger
 
     @property
     def first(self) -> Result:
         return self.failing[0]
+
+    @property
+    def probes(self) -> list[str]:
+        return list(dict.fromkeys(result.probe for result in self.failing))
+
+    @property
+    def is_traced(self) -> bool:
+        return any(result.sites for result in self.failing)
 
     @property
     def likeness(self) -> str:
@@ -51,6 +59,48 @@ class FailureGroup:
 
 
 def failure_groups(report: Report) -> Iterator[FailureGroup]:
+    """One fault is one group, however many probes and traced calls met it."""
+    alike: dict[tuple[str, str, str], list[FailureGroup]] = defaultdict(list)
+    for group in _groups_by_probe(report):
+        alike[(group.device.id, *_symptom(group.first))].append(group)
+    for groups in alike.values():
+        by_op: dict[str, list[FailureGroup]] = defaultdict(list)
+        for group in groups:
+            by_op[_op_at_fault(group, groups)].append(group)
+        yield from map(_joined, by_op.values())
+
+
+def _symptom(result: Result) -> tuple[str, str]:
+    return result.status, "" if result.status == "wrong" else result.gist
+
+
+def _op_at_fault(group: FailureGroup, others: Sequence[FailureGroup]) -> str:
+    """A probe of several ops has none of its own, and may call one that fails in the same way."""
+    replay = group.first.replay
+    if group.first.op or replay is None or replay.program.language != "python":
+        return group.first.op or group.first.probe
+    called = set(re.findall(r"\.(\w+)\(", replay.program.source))
+    blamed = (o.first.op for o in others if o.first.probe.rpartition(".")[2] in called)
+    return next(filter(None, blamed), group.first.probe)
+
+
+def _joined(groups: Sequence[FailureGroup]) -> FailureGroup:
+    """The probe with the most cases of the op itself says the most about the trigger."""
+    lead, *rest = sorted(groups, key=lambda g: (not g.first.op, g.is_traced, -g.out_of))
+    others = [result for group in rest for result in group.failing]
+    dtypes = lead.trigger.dtypes
+    holds = all(not dtypes or result.dtype in dtypes for result in others)
+    return FailureGroup(
+        lead.device,
+        lead.kind,
+        most_severe(group.severity for group in groups),
+        [*lead.failing, *others],
+        sum(group.out_of for group in groups),
+        lead.trigger if holds else Trigger(),
+    )
+
+
+def _groups_by_probe(report: Report) -> Iterator[FailureGroup]:
     devices = {device.id: device for device in report.devices}
     failing: dict[tuple[str, str, bool], list[Result]] = defaultdict(list)
     for result in report.results:
@@ -63,7 +113,7 @@ def failure_groups(report: Report) -> Iterator[FailureGroup]:
     for key, results in failing.items():
         alike: dict[tuple[str, str], list[Result]] = defaultdict(list)
         for result in results:
-            alike[result.status, "" if result.status == "wrong" else result.gist].append(result)
+            alike[_symptom(result)].append(result)
         device, out_of = devices[key[0]], len(results) + len(passing[key])
         for group in alike.values():
             no_pattern = group[0].sites or is_erratic(group)

@@ -9,8 +9,8 @@ from devcheck.model.result import REFUSED, Result
 from devcheck.model.words import some
 from devcheck.rules.rule import Observation, subject
 from devcheck.rules.symptoms.axes import Trigger
+from devcheck.rules.symptoms.fallbacks import verified_fixes
 from devcheck.rules.symptoms.groups import FailureGroup, FailureKind, is_erratic
-from devcheck.rules.symptoms.ways_round import verified_fixes
 
 # This many ops that fail alike have one cause. Wrong values with no trigger are less alike.
 _MANY, _MANY_UNALIKE = 4, 9
@@ -46,7 +46,7 @@ def _with_one_cause(groups: Sequence[FailureGroup]) -> Iterator[Sequence[Failure
     alike: dict[tuple[object, ...], list[FailureGroup]] = defaultdict(list)
     for group in groups:
         # Each failure of the user's own program is worth its own finding.
-        own = id(group) if group.first.sites else None
+        own = id(group) if group.is_traced else None
         likeness = "" if _is_ordinary(group) else group.likeness
         alike[group.first.status, likeness, own].append(group)
     for cluster in alike.values():
@@ -81,7 +81,9 @@ def _observation(cluster: Sequence[FailureGroup], devices: Sequence[Device]) -> 
     else:
         ops = list(dict.fromkeys(each.first.probe for each in cluster))
         verb = _VERBS[first.first.status][1]
-        message = _sentence(f"{len(ops)} ops", verb, where, _shared_trigger(cluster))
+        message = _sentence(
+            f"{len(ops)} ops, such as {ops[0]},", verb, where, _shared_trigger(cluster)
+        )
         evidence = _at_most([f"{each.first.case}: {each.first.detail}" for each in cluster])
         if len({each.first.detail for each in cluster}) == 1:
             evidence = [f"{', '.join(_at_most(ops))}: {first.first.detail}", *_last_words(first)]
@@ -137,6 +139,8 @@ def _last_words(group: FailureGroup) -> list[str]:
 def _evidence(group: FailureGroup) -> list[str]:
     first = group.first
     lines = [f"{first.case}: {first.detail}", *_last_words(group)]
+    if len(group.probes) > 1:
+        lines.append(f"It shows in {', '.join(_at_most(group.probes))}.")
     if group.out_of > 1:
         lines.append(f"This is so in {len(group.failing)} of its {group.out_of} cases.")
     if any(result.intermittent for result in group.failing):
@@ -153,7 +157,7 @@ def _limits(cluster: Sequence[FailureGroup]) -> list[str]:
     for group in cluster:
         dtypes = ", ".join(dict.fromkeys(result.dtype for result in group.failing))
         what = f"in {dtypes}" if group.kind == "dtype" else group.first.detail
-        probes[what][group.first.probe] = None
+        probes[what] |= dict.fromkeys(group.probes)
     return _at_most([f"{what}: {', '.join(_at_most(list(of)))}" for what, of in probes.items()])
 
 

@@ -77,7 +77,8 @@ def out_of_place(call: Call, body: Body) -> list[Workaround]:
     has_twin = name.endswith("_") and f"{call.op}{dot}{overload}" in ops().histories
     if not has_twin or body.truths or call.op in _CHANGE_SHAPE:
         return []
-    twin = call.expression.replace(name, call.op, 1)
+    # torch picks the overload: `pow_.Scalar` is not the in-place form of `pow.Scalar`.
+    twin = f"torch.ops.aten.{call.op}({call.expression.partition('(')[2]}"
     return [Workaround("out of place", around_call(call, body).replace(CALL, twin))]
 
 

@@ -2,7 +2,7 @@
 
 Most ops only ask that certain sizes be equal, or that one be at most another. One increasing map
 over all the sizes of a call keeps both. Ops that do arithmetic on some sizes keep those, or are
-refitted afterwards. An op that is listed nowhere is not shrunk.
+adjusted afterwards. An op that is listed nowhere is not shrunk.
 """
 
 import math
@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from devcheck.model.workload import Signature, Tensor
 from devcheck.workload.aten import ops
 from devcheck.workload.replay.layout import resized
-from devcheck.workload.replay.refit import has_refit, refit
+from devcheck.workload.replay.shapes import adjust_shapes, has_derived_shapes
 from devcheck.workload.tensors import (
     all_tensors,
     arguments_of,
@@ -76,7 +76,7 @@ def elements(signature: Signature) -> int:
 def shrink(signature: Signature) -> Signature:
     """The first candidate within the budget, else the smallest."""
     best = signature = _with_short_lists(signature)
-    if signature.outputs is None and has_refit(signature):
+    if signature.outputs is None and has_derived_shapes(signature):
         return best
     candidates = _candidates(signature)
     while elements(best) > BUDGET_ELEMENTS and (candidate := next(candidates, None)):
@@ -117,7 +117,7 @@ def _candidates(signature: Signature) -> Iterator[Signature]:
 def _kept_sizes(signature: Signature) -> set[int] | None:
     name, values = base_name(signature.op), arguments_of(signature)
     tensors = all_tensors(signature)
-    if signature.op in ops().pointwise or name in _ONLY_EQUALITIES or has_refit(signature):
+    if signature.op in ops().pointwise or name in _ONLY_EQUALITIES or has_derived_shapes(signature):
         return set()
     if name.startswith(("_foreach_", "_fused_adam", "_fused_sgd", "_amp_foreach_")):
         return set()
@@ -167,7 +167,7 @@ def _capped(signature: Signature, cap: int, kept: set[int]) -> Signature:
         values = arguments_of(smaller)
         count = values["self"].shape[values.get("dim", 0)]
         smaller = replace(smaller, outputs=smaller.outputs[:count])
-    return refit(with_values(smaller, **changes), signature)
+    return adjust_shapes(with_values(smaller, **changes), signature)
 
 
 def _spatial_rank(signature: Signature) -> int:

@@ -11,20 +11,20 @@ from devcheck.workload.tensors import Values, arguments_of, base_name, with_valu
 
 # Takes the capped call's arguments, with its first output as `result`, and those of the whole
 # call. Returns those that must change.
-_Refit = Callable[[Values, Values], Values]
+_Adjustment = Callable[[Values, Values], Values]
 
 _WIDEST_PADDING = 16
 _WIDEST_ELEMENT = 16
 
 
-def has_refit(signature: Signature) -> bool:
-    return _name(signature) in _REFITS
+def has_derived_shapes(signature: Signature) -> bool:
+    return _name(signature) in _ADJUSTMENTS
 
 
-def refit(capped: Signature, whole: Signature) -> Signature:
-    if not has_refit(whole):
+def adjust_shapes(capped: Signature, whole: Signature) -> Signature:
+    if not has_derived_shapes(whole):
         return capped
-    changes = _REFITS[_name(whole)](_values(capped), _values(whole))
+    changes = _ADJUSTMENTS[_name(whole)](_values(capped), _values(whole))
     if "result" in changes:
         capped = replace(capped, outputs=(changes["result"],))
     return with_values(capped, **changes)
@@ -143,7 +143,7 @@ def _table(new: Values, old: Values) -> Values:
     return {"padding_idx": padding and min(padding, rows - 1)}
 
 
-_REFITS: dict[str, _Refit] = {
+_ADJUSTMENTS: dict[str, _Adjustment] = {
     name: function
     for names, function in (
         ("select select_backward", _select),

@@ -1,0 +1,85 @@
+"""Probes that need a package, measure something, or take several devices."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from devcheck.authoring import Probe, Tensor
+from devcheck.catalogue.expand import expand
+from devcheck.catalogue.prepare import prepare
+from devcheck.model.device import Device
+from devcheck.scanner.device_run import DeviceRun
+from devcheck.scanner.discovery import StackSession, Target
+from tests.support.in_process import quick_scan
+from tests.support.scans import findings, results, statuses
+
+PROBES = """
+from devcheck.authoring import Probe, Tensor
+
+def probe(name, torch, **fields):
+    return Probe(f"own.{name}", {"x": Tensor((3, 4))}, torch, dtypes=["float32"], **fields)
+
+PROBES = [
+    probe("declared", "no_such_package.f(x)", op="clone(x)", needs=["no_such_package"]),
+    probe("undeclared", "import no_such_package\\nx", op="clone(x)"),
+    probe("present", "x * cmath.cos(0).real", op="clone(x)", needs=["cmath"]),
+    probe("both", "-x, 2.5, 3", op="neg(x)", measures={"rate.{dtype}": "GB/s", "count": "ops"}),
+    probe("alone", "0.25", measures={"latency": "s"}),
+    probe("miscalculates", "x, 7.0", op="neg(x)", measures={"unearned": "s"}),
+    probe("nan", "math.nan", measures={"nonsense": "s"}),
+    probe("pair", "x.to(devices[1]).to(device)", op="clone(x)", devices=2),
+    probe("noisy", "x + torch.randn_like(x)"),
+    probe("drawn", "torch.randint(1000, x.shape)"),
+    probe("steady", "x.exp()"),
+]
+"""
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("own")
+    (folder / "own.py").write_text(PROBES)
+    return quick_scan("cpu", probe=["own.*"], probe_folders=[folder])[1]
+
+
+def test_an_absent_package_is_no_bug_of_the_backend(report):
+    assert statuses(report, probe="own.present") == {"pass"}
+    [finding] = findings(report, code="tool-missing")
+    assert finding["cause"] == "library-missing" and "no_such_package" in finding["message"]
+    for probe in ("own.declared", "own.undeclared"):
+        assert statuses(report, probe=probe) == {"skipped"}
+        assert probe in finding["cases"]
+
+
+def test_only_what_passing_cases_measured_is_kept(report):
+    assert [tuple(each.values()) for each in report["measurements"]] == [
+        ("cpu", "latency", 0.25, "s", None),
+        ("cpu", "rate.float32", 2.5, "GB/s", None),
+        ("cpu", "count", 3, "ops", None),
+    ]
+    assert statuses(report, probe="own.miscalculates") == statuses(report, probe="own.nan")
+    assert statuses(report, probe="own.nan") == {"wrong"}
+
+
+def test_a_reference_that_varies_judges_nothing(report):
+    assert statuses(report, probe="own.steady") == {"pass"}
+    for result in (*results(report, case="own.noisy"), *results(report, case="own.drawn")):
+        assert (result["status"], "varies from run to run" in result["detail"]) == ("skipped", True)
+
+
+def test_a_probe_of_two_devices_leaves_a_lone_one_out(report):
+    assert results(report, probe="own.pair") == []
+
+
+def test_each_device_is_paired_with_the_next_selected_one():
+    """On stand-ins for three cards, of which --device leaves out the first."""
+    stack = StackSession.__new__(StackSession)
+    stack.options = SimpleNamespace()
+    cards = [Device(f"cuda:{n}", "torch", "", False, "cuda", selected=n > 0) for n in range(3)]
+    stack._targets = {"cuda": [Target(card, stack, {}, n) for n, card in enumerate(cards)]}
+    probe = Probe("pair", {"x": Tensor(())}, "x.to(devices[1])", op="clone(x)", devices=2)
+    check = next(expand(probe, "torch", full=False, seed=0))
+    for own, other in ((1, 2), (2, 1)):
+        [paired] = DeviceRun(stack._targets["cuda"][own], [check], None)._checks
+        source = prepare(paired).job.program.source
+        assert f"devices = [device, torch.device(device.type, {other})]" in source
