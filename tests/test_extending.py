@@ -42,10 +42,10 @@ def extended(tmp_path_factory):
     copy = tmp_path_factory.mktemp("extended")
     package = shutil.copytree(ROOT / "devcheck", copy / "devcheck")
     shutil.copytree(ROOT / "probes", copy / "probes")
-    edit(package / "model/runtimes.py", r"\]\n(?=\nRUNTIMES)", f"{DESCRIPTOR}]\n")
+    edit(package / "model/runtimes.py", r"\]\n(?=\nRUNTIMES)", f"{DESCRIPTOR},]\n")
     (package / "worker/toy_runtime.py").write_text(WORKER)
     (package / "repro/templates/toy.py.jinja").write_text(TEMPLATE)
-    edit(package / "model/dtypes.py", r'DType\("float8_e5m2".*', DTYPE)
+    edit(package / "model/dtypes.py", r'DType\("float8_e5m2".*', f"{DTYPE},")
 
     def run(*arguments, startup=""):
         variables = environment(plants.at_startup(tmp_path_factory.mktemp("startup"), startup))

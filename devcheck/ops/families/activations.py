@@ -156,7 +156,10 @@ OPS = [
         "elu",
         _elu,
         SMOOTH,
-        "scale * torch.where(self > 0, self, alpha * torch.expm1(self.clamp(max=0) * input_scale))",
+        """
+        below = torch.expm1(self.masked_fill(self > 0, 0) * input_scale)
+        scale * torch.where(self > 0, self, alpha * below)
+        """,
     ),
     Op("celu", lambda self, alpha=1: _elu(self, alpha, 1, 1 / alpha), SMOOTH),
     _activation(
