@@ -35,7 +35,7 @@ def expand(probe: Probe, runtime: Runtime, *, full: bool, seed: int) -> Iterator
     if probe.full and not full:
         return
     for variant in (None, *_variants(probe, runtime)):
-        varied = probe if variant is None else _apply(probe, variant)
+        varied = probe if variant is None else apply_variant(probe, variant)
         varied = _for_runtime(varied, RUNTIMES[runtime])
         available = _dtypes(varied, runtime, full)
         if not available or (variant is not None and variant.full and not full):
@@ -61,14 +61,15 @@ def _for_runtime(probe: Probe, runtime: Descriptor) -> Probe:
     if runtime.name == "torch" or runtime.language != "python":
         return probe
     call = parse_call(probe.op) if probe.op and runtime.ops else None
-    if call is None or call.op.name not in runtime.ops:
+    is_more_than_its_op = probe.needs or probe.measures or probe.devices > 1
+    if call is None or call.op.name not in runtime.ops or is_more_than_its_op:
         return dataclasses.replace(probe, torch=None)
     definition, called = call.as_function(runtime.ops[call.op.name], "op")
     body = _around_call(probe, None, call).replace(CALL, called)
     return dataclasses.replace(probe, torch=f"{definition}\n{body}")
 
 
-def _apply(probe: Probe, variant: Variant) -> Probe:
+def apply_variant(probe: Probe, variant: Variant) -> Probe:
     inputs, arguments = dict(probe.inputs), dict(probe.arguments)
     for name, change in variant.changes.items():
         if isinstance(change, Tensor):
@@ -300,9 +301,9 @@ def _check(probe: Probe, point: _Point, runtime: Runtime, case_id: str, seed: in
         kinds=() if kernel else probe.kinds,
         call=call,
         around_call=around_call,
-        needs=probe.needs,
-        measures=probe.measures,
-        devices=probe.devices,
+        needs=() if kernel else probe.needs,
+        measures={} if kernel else probe.measures,
+        devices=1 if kernel else probe.devices,
     )
 
 

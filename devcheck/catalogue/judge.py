@@ -31,7 +31,7 @@ def judge(
     if len(outputs) != len(expected) + len(measures):
         return Wrong(f"gave {len(outputs)} outputs, not {len(expected) + len(measures)}")
     for name, output in zip(measures, outputs[len(expected) :], strict=True):
-        if output.values.size != 1 or not np.isfinite(output.values).all():
+        if not np.isfinite(output.values).all():
             return Wrong(f"gave no finite number for {name}")
     for position, (output, answer) in enumerate(zip(outputs, expected, strict=False)):
         if wrong := _compare(position, output, answer):

@@ -1,6 +1,5 @@
 """Find the probes: ours, those in the user's folders, and those of plug-in packages."""
 
-import ast
 import importlib
 import importlib.machinery
 import importlib.metadata
@@ -8,15 +7,13 @@ import importlib.util
 import pkgutil
 import re
 import sys
-import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 
 from devcheck.catalogue.probe import Probe
-from devcheck.model.dtypes import PROBED
+from devcheck.catalogue.validate import validated
 from devcheck.model.errors import BadInputError
-from devcheck.ops.call import parse_call
 
 PLUGIN_GROUP = "devcheck.probes"
 
@@ -32,7 +29,7 @@ def load_probes(folders: Sequence[Path] = ()) -> list[Probe]:
         probes += _user_probes(folder)
     for plugin in importlib.metadata.entry_points(group=PLUGIN_GROUP):
         try:
-            probes += map(_checked, _probes_in(plugin.load()))
+            probes += map(validated, _probes_in(plugin.load()))
         except Exception as error:
             raise BadInputError(f"the probe plug-in {plugin.name} failed: {error!r}") from error
     by_name: dict[str, Probe] = {}
@@ -51,26 +48,12 @@ def _user_probes(folder: Path) -> list[Probe]:
         raise BadInputError(f"the probe folder {folder} is not a folder")
     name = "devcheck_probes_" + re.sub(r"\W", "_", str(folder.resolve()))
     try:
-        probes = list(map(_checked, _probes_in(_import_folder(folder, name))))
+        probes = list(map(validated, _probes_in(_import_folder(folder, name))))
     except Exception as error:
         raise BadInputError(f"cannot load the probes in {folder}: {error!r}") from error
     if not probes:
         raise BadInputError(f"no Python file in {folder} defines a Probe")
     return probes
-
-
-def _checked(probe: Probe) -> Probe:
-    """A slip in someone's probe must not read as a fault of the device."""
-    for source in (probe.torch, probe.inplace, probe.out):
-        ast.parse(textwrap.dedent(source or ""), f"the probe {probe.name}")
-    for op in (probe.op, *(variant.replace.get("op") for variant in probe.variants)):
-        if op is not None:
-            parse_call(op)
-    for listed in (probe.dtypes, probe.full_dtypes, probe.cpu_dtypes):
-        if probe.torch and not set(listed) <= set(PROBED):
-            known = ", ".join(PROBED)
-            raise ValueError(f"{probe.name} has the dtypes {listed!r}; list some of {known}")
-    return probe
 
 
 def _import_folder(folder: Path, name: str) -> ModuleType:

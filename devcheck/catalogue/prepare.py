@@ -76,6 +76,9 @@ def prepare(check: Check, oracle: Oracle | None = None) -> Prepared:
         else:
             raise NoReferenceError("there is no reference")
     except NoReferenceError as error:
+        # A probe's reference must cover its cases. A traced call may be anything.
+        if check.reference is not None and not check.sites:
+            raise
         unjudged = str(error)
     names = check.kernel.outputs if check.kernel else list(check.destinations)
     for name, answer in zip(names, expected, strict=False):

@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 
+from devcheck.model.spelling import did_you_mean
 from devcheck.ops.dtypes import Array
 from devcheck.ops.record import Function, Op
-from devcheck.ops.table import find_op
+from devcheck.ops.table import find_op, op_names
 from devcheck.ops.tolerance import bound_of
 
 # The operand that a traced backward pass starts from.
 GRADIENT = "grad_output"
 NOT_DIFFERENTIATED = ("attn_mask", "running_mean", "running_var")
 # Enough for literals, such as float("inf"), and for shapes.
-_BUILTINS = {"__builtins__": {"float": float, "complex": complex, "len": len}}
+BUILTINS = {"float": float, "complex": complex, "len": len}
 
 
 class NoReferenceError(Exception):
@@ -46,7 +47,7 @@ class OpCall:
 
     def arguments(self, known: Mapping[str, Any]) -> dict[str, Any]:
         """All of the op's, with its defaults, from the case's operands and arguments."""
-        given: dict[str, Any] = eval(self._code, _BUILTINS, known)
+        given: dict[str, Any] = eval(self._code, {"__builtins__": BUILTINS, **known})
         return {**self._defaults, **given}
 
     def reference(self, **known: Any) -> tuple[Any, ...]:
@@ -78,7 +79,7 @@ class OpCall:
     def _forward(self, known: Mapping[str, Any]) -> tuple[Any, ...]:
         assert self.op.reference is not None
         outputs = self.op.reference(**self.arguments(known))
-        return self._chosen(outputs) if isinstance(outputs, tuple) else (outputs,)
+        return self._chosen(outputs if isinstance(outputs, tuple) else (outputs,))
 
     def _chosen(self, outputs: tuple[Any, ...]) -> tuple[Any, ...]:
         return outputs if self.outputs is None else tuple(outputs[n] for n in self.outputs)
@@ -119,6 +120,16 @@ def bind(op: Op, texts: Mapping[str, str], outputs: tuple[int, ...] | None) -> O
     return OpCall(op, named, outputs)
 
 
+def op_named(name: str) -> Op:
+    """A record that has a reference, from a name that someone typed."""
+    op = find_op(name)
+    if op is None:
+        raise ValueError(f"the op table has no {name!r}{did_you_mean(name, op_names())}")
+    if op.reference is None:
+        raise ValueError(f"the record of {name} has no reference")
+    return op
+
+
 @functools.cache
 def parse_call(text: str) -> OpCall:
     """From a probe's `op`, such as "softmax(x, dim)", or "median(x, dim)[0]" for one output."""
@@ -126,10 +137,13 @@ def parse_call(text: str) -> OpCall:
     if isinstance(node, ast.Subscript):
         chosen = ast.literal_eval(node.slice)
         node, outputs = node.value, chosen if isinstance(chosen, tuple) else (chosen,)
-    op = find_op(ast.unparse(node.func)) if isinstance(node, ast.Call) else None
-    if op is None or op.reference is None or not isinstance(node, ast.Call):
-        raise ValueError(f"{text!r} is not a call of an op that has a reference")
-    texts = dict(zip(parameters_of(op), map(ast.unparse, node.args), strict=False))
+    if not isinstance(node, ast.Call):
+        raise ValueError('it is not a call, such as "softmax(x, dim)"')
+    op = op_named(ast.unparse(node.func))
+    places = [name for name, each in parameters_of(op).items() if each.kind is not each.VAR_KEYWORD]
+    if len(node.args) > len(places):
+        raise TypeError(f"{op.name} takes {', '.join(places) or 'keywords, such as self=x'}")
+    texts = dict(zip(places, map(ast.unparse, node.args), strict=False))
     texts |= {str(keyword.arg): ast.unparse(keyword.value) for keyword in node.keywords}
     return bind(op, texts, outputs)
 

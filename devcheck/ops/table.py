@@ -26,6 +26,11 @@ def find_op(name: str) -> Op | None:
     return _records.get(name)
 
 
+def op_names() -> list[str]:
+    find_op("")
+    return list(_records)
+
+
 def add_records(table: dict[str, Op], records: list[Op]) -> None:
     for record in records:
         for name in record.names.split():

@@ -16,7 +16,7 @@ from devcheck.runner.device_queue import DeviceQueue, Task
 from devcheck.scanner.discovery import Target
 from devcheck.scanner.options import usable_cores
 from devcheck.scanner.references import References, element_count
-from devcheck.scanner.results import bare_result, measurements_of, result_of
+from devcheck.scanner.results import bare_result, measurements_of, result_of, unmade_result
 from devcheck.scanner.threads import side_by_side
 from devcheck.scanner.trials import try_fallbacks
 
@@ -34,11 +34,14 @@ class DeviceRun:
         self._target = target
         self._options = target.stack.options
         peers = target.stack.peers(target)
-        self._checks = [
-            _among_peers(check, peers)
-            for check in checks
-            if (not check.kinds or self.device.kind in check.kinds)
-            and check.devices <= len(peers) + 1
+        checks = [check for check in checks if not check.kinds or self.device.kind in check.kinds]
+        self._checks = [_among_peers(c, peers) for c in checks if c.devices <= len(peers) + 1]
+        # One who chose the probes is told why some cannot run.
+        chosen = checks if self._options.probes or self._options.policy_probes else []
+        self._too_few = [
+            bare_result(self.device, c, "skipped", f"it needs {c.devices} devices of one kind")
+            for c in chosen
+            if c.devices > len(peers) + 1
         ]
         self._measured: dict[Check, list[Measurement]] = {}
         self._references = references
@@ -77,7 +80,7 @@ class DeviceRun:
         return [
             self._results.get(check) or bare_result(self.device, check, "skipped", why)
             for check in self._checks
-        ]
+        ] + self._too_few
 
     def measurements(self) -> list[Measurement]:
         return [each for check in self._checks for each in self._measured.get(check, ())]
@@ -131,9 +134,7 @@ class DeviceRun:
         for check in checks:
             prepared = self._references.get(check)
             if isinstance(prepared, Failure):
-                why = f"the case could not be made: {prepared}"
-                self._results[check] = bare_result(self.device, check, "skipped", why)
-                self._results[check].failure = prepared
+                self._results[check] = unmade_result(self.device, check, prepared)
             else:
                 yield Task(prepared.job, check.probe, prepared)
 

@@ -9,6 +9,7 @@ from devcheck.model.device import Device
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import CPU_FALLBACK_WARNING, is_refusal, missing_tool
 from devcheck.model.result import Measurement, Replay, Result, Status
+from devcheck.model.words import listed
 from devcheck.runner.device_queue import Outcome
 
 
@@ -25,14 +26,24 @@ def bare_result(device: Device, check: Check, status: Status, detail: str = "") 
     )
 
 
+def unmade_result(device: Device, check: Check, failure: Failure) -> Result:
+    """The fault is the probe's."""
+    result = bare_result(device, check, "skipped", f"the case could not be made: {failure}")
+    result.failure = failure
+    return result
+
+
 def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
     check, reply, failure = prepared.check, outcome.reply, outcome.failure
     if outcome.skipped is not None:
         return bare_result(device, check, "skipped", outcome.skipped)
-    if failure is not None and (tool := missing_tool(failure)):
+    if failure is not None and (tool := missing_tool(failure) or _broken_package(check, failure)):
         result = bare_result(device, check, "skipped", f"it finds no {tool}")
         result.missing, result.failure = tool, failure
         return result
+    if reply is not None and not _has_its_measures(prepared, reply):
+        why = f"it must end its results with one real number for each of {list(check.measures)}"
+        return unmade_result(device, check, Failure("error", "prepare", why))
     wrong = None
     # A crash that does not come again is still a crash, unless it was not the driver's doing.
     if failure is not None and (reply is None or not failure.from_outside):
@@ -64,6 +75,18 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
         expected = sample_expected(prepared.expected, wrong)
         result.replay = Replay(prepared.case, prepared.job.program, expected)
     return result
+
+
+def _broken_package(check: Check, failure: Failure) -> str | None:
+    if failure.kind == "error" and failure.phase == "import" and check.needs:
+        return f"working {listed(check.needs, 'or')}"
+    return None
+
+
+def _has_its_measures(prepared: Prepared, reply: Reply) -> bool:
+    measures, numbers = prepared.check.measures, reply.outputs[len(prepared.expected) :]
+    is_real = all(each.values.size == 1 and each.values.dtype.kind != "c" for each in numbers)
+    return not measures or (is_real and len(numbers) == len(measures))
 
 
 def measurements_of(device: Device, check: Check, reply: Reply) -> list[Measurement]:

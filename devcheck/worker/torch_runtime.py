@@ -107,7 +107,12 @@ def canary() -> None:
 def run(
     job: Message, buffers: list[bytearray], enter: Callable[[str], None]
 ) -> tuple[Message, list[Any]]:
-    function, takes_device = _compile(job["source"])
+    try:
+        function, takes_device = _compile(job["source"])
+    except Exception:
+        # A program's top level only imports.
+        enter("import")
+        raise
     bases, arguments = [], {"device": _device} if takes_device else {}
     for operand, data in zip(job["operands"], buffers):
         place = torch.device("cpu") if operand.get("on_host") else _device

@@ -50,6 +50,8 @@ def _fixes(facts: Facts, tool: str) -> list[Fix]:
         return [Fix("Point TORCHINDUCTOR_CACHE_DIR and TRITON_CACHE_DIR at a folder of your own.")]
     if tool.endswith(" program"):
         return [Fix(f"Install the {tool}, where the build looks for it.")]
+    if tool.startswith("working "):
+        return [Fix(f"Install {tool.removeprefix('working ')} again: it cannot be imported.")]
     if tool not in _SYSTEM_TOOLS:
         python = facts.interpreter.path if facts.interpreter else "python"
         return [Fix(f"Install {tool}.", [command(facts, python, "-m", "pip", "install", tool)])]
