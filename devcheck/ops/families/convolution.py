@@ -117,7 +117,7 @@ def convolution(
 
 
 def _convolution_bound(
-    input: Array, weight: Array, bias: Any, transposed: bool, groups: int
+    input: Array, weight: Array, bias: Any, transposed: bool, groups: int, **geometry: Any
 ) -> Tolerance:
     """Winograd and FFT algorithms spread the error of the largest input over every output.
 
@@ -125,8 +125,13 @@ def _convolution_bound(
     """
     sizes = abs(weight).reshape(groups, len(weight) // groups, weight.shape[1], -1)
     gains = sizes.sum((1 if transposed else 2, 3)).ravel()
-    scale = largest(input) * gains + (0 if bias is None else abs(bias))
     ulps = roundings(weight.size // len(gains)) + 64
+    if transposed and np.max(geometry["stride"]) > 1:
+        # No output meets every tap.
+        ones = np.ones((1, *input.shape[1:]))
+        met = convolution(ones, abs(weight), None, transposed=True, groups=groups, **geometry)
+        gains = met.reshape(len(gains), -1).max(1, initial=0)
+    scale = largest(input) * gains + (0 if bias is None else abs(bias))
     return Tolerance(ulps, scale.reshape(-1, *[1] * (input.ndim - 2)), stored=2)
 
 

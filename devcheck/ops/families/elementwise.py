@@ -85,7 +85,10 @@ def _fused(name: str, sign: str, combine: Any, **fields: Any) -> Op:
 
     def bound(self: Array, tensor1: Array, tensor2: Array, value: float) -> Tolerance:
         sizes = abs(self) + abs(value * combine(tensor1, tensor2))
-        return Tolerance(ulps=4, stored=1 + is_rounded(value), scale=sizes)
+        # Every dtype holds a small multiple of 1/8.
+        return Tolerance(
+            ulps=4, stored=1 + (is_rounded(value) and is_rounded(8 * value)), scale=sizes
+        )
 
     return Op(
         name,
