@@ -8,7 +8,7 @@ from typing import Any
 from devcheck.catalogue import layouts
 from devcheck.catalogue.check import CALL, Check
 from devcheck.catalogue.probe import Probe, Tensor, Variant, Workaround
-from devcheck.catalogue.torch_source import backward_body, split_body
+from devcheck.catalogue.torch_source import backward_body, stored_in
 from devcheck.model.case import Domain, Operand
 from devcheck.model.runtimes import RUNTIMES, Descriptor, Runtime
 from devcheck.ops import dtypes
@@ -313,7 +313,7 @@ def _around_call(probe: Probe, form: str | None, call: OpCall | None) -> str:
         body = f"outputs = {CALL}\n{', '.join(f'outputs[{n}]' for n in call.outputs)}"
     if form == "backward":
         return backward_body(body, probe.backward)
-    return _stored_in("out" if form == "out" else next(iter(probe.inputs)), body) if form else body
+    return _out_of_place(probe, form, body) if form else body
 
 
 def _in_form(probe: Probe, point: _Point) -> Probe:
@@ -321,25 +321,28 @@ def _in_form(probe: Probe, point: _Point) -> Probe:
     if form is None or probe.torch is None:
         return probe
     changes: dict[str, Any] = {"workarounds": (), "batched": ()}
+    if form != "backward":
+        way = _out_of_place(probe, form, probe.torch)
+        changes["workarounds"] = [Workaround("out of place", way)]
     inputs: Mapping[str, Tensor] = probe.inputs
     if form == "inplace":
         first = next(iter(inputs))
         changes["inputs"] = {**inputs, first: dataclasses.replace(inputs[first], written=True)}
         changes["torch"] = f"{probe.inplace}\n{first}"
-        changes["workarounds"] = [Workaround("out of place", _stored_in(first, probe.torch))]
         changes["returns"] = (inputs[first].dtype or dtype,)
     elif form == "out":
         changes["torch"] = f"{probe.out}\nout"
-        changes["workarounds"] = [Workaround("out of place", _stored_in("out", probe.torch))]
     else:
         body = backward_body(probe.torch, probe.backward)
         changes |= {"torch": body, "reference": None, "tolerance": None, "returns": ()}
     return dataclasses.replace(probe, **changes)
 
 
-def _stored_in(destination: str, body: str) -> str:
-    statements, result = split_body(body)
-    return "\n".join([*statements, f"{destination}.copy_({result})"])
+def _out_of_place(probe: Probe, form: str, body: str) -> str:
+    if form == "out":
+        return stored_in("out", body)
+    first = next(iter(probe.inputs))
+    return stored_in(first, body, is_read=first in probe.backward)
 
 
 def _operand(

@@ -48,6 +48,14 @@ def backward_body(body: str, inputs: Sequence[str]) -> str:
     )
 
 
+def stored_in(destination: str, body: str, *, is_read: bool = False) -> str:
+    """Statements that copy the result there. Autograd needs what they read to stay as it was."""
+    statements, result = split_body(body)
+    target = f"{destination}_destination" if is_read else destination
+    before = [f"{target}, {destination} = {destination}, {destination}.clone()"] * is_read
+    return "\n".join([*before, *statements, f"{target}.copy_({result})"])
+
+
 def mentions(text: str, name: str) -> bool:
     return re.search(rf"(?<![\w.]){name}\b", text) is not None
 

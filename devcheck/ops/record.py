@@ -23,7 +23,7 @@ class OpFallback:
     name: str
     # Statements over the op's arguments, `torch`, `F` and `math`. The last line is the result.
     source: str
-    # Whether it serves a call. By default it serves all.
+    # Whether it serves a call. By default it serves all. On any other, its source must raise.
     holds: Function | None = None
 
 

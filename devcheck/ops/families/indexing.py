@@ -102,6 +102,21 @@ def _embedding_backward(
     return _added(np.zeros((num_weights, grad_output.shape[-1])), indices, rows)
 
 
+def _embedding_gradient(
+    grad_output: Array, weight: Array, indices: Array, padding_idx: int, scale_grad_by_freq: bool
+) -> dict[str, Any]:
+    return {"weight": _embedding_backward(grad_output, indices, len(weight), padding_idx, False)}
+
+
+def _embedding_gradient_bound(grad_output: Array, **given: Any) -> dict[str, Tolerance]:
+    """Each use of a row may round its sum to the dtype."""
+    sizes, uses = (
+        _embedding_gradient(each, **given)["weight"]
+        for each in (abs(grad_output), np.ones_like(grad_output))
+    )
+    return {"weight": Tolerance(ulps=2, scale=sizes, stored=uses / 2)}
+
+
 def _masked_scatter(self: Array, mask: Array, source: Array) -> Array:
     self, mask = np.broadcast_arrays(self, mask)
     return assigned(self, mask, source.reshape(-1)[: mask.sum()])
@@ -132,6 +147,14 @@ _WRITE = """    shape = (1,) * values.dim() + (*before, *flat.shape, *after)
     write = picked.index_add if accumulate else picked.index_copy
     write(first, flat.reshape(-1), given).reshape(moved.shape).movedim(places, dims)
 """
+# The padding row must get no gradient.
+_EMBEDDING = """
+    rows = weight[indices]
+    if padding_idx is not None and padding_idx >= 0:
+        rows = torch.where((indices == padding_idx).unsqueeze(-1), rows.detach(), rows)
+    assert not scale_grad_by_freq
+    rows
+"""
 _GRID = """
     ranges = [torch.arange(size, device=self.device) for size in index.shape]
     places = list(torch.meshgrid(*ranges, indexing="ij"))
@@ -158,9 +181,12 @@ def _by_rows(name: str, accumulates: bool) -> OpFallback:
         is_list = values.shape == rows and indices[0].ndim == 1 and indices[0].dtype != bool
         return is_list and accumulate == accumulates
 
-    return OpFallback(
-        name, f"self.{name}(0, indices[0].to(self.device) % len(self), values)", holds
-    )
+    source = f"""
+        (rows,) = indices
+        assert rows.dtype != torch.bool and {"" if accumulates else "not "}accumulate
+        self.{name}(0, rows.to(self.device) % len(self), values)
+    """
+    return OpFallback(name, source, holds)
 
 
 def _by_index_put(source: str, accumulate: bool = False) -> list[OpFallback]:
@@ -184,7 +210,11 @@ OPS = [
             _by_rows("index_add", accumulates=True),
             OpFallback(
                 "where",
-                "torch.where(indices[0].to(self.device), values.to(self), self)",
+                """
+                (mask,) = indices
+                assert mask.shape == self.shape and not (values.dim() or accumulate)
+                torch.where(mask.to(self.device), values.to(self), self)
+                """,
                 lambda self, indices, values, accumulate: (
                     [(each.dtype, each.shape) for each in indices if each is not None]
                     == [(bool, self.shape)]
@@ -214,7 +244,11 @@ OPS = [
     Op(
         "embedding",
         lambda weight, indices, padding_idx=-1, scale_grad_by_freq=False: weight[indices],
-        fallbacks=[OpFallback("indexing", "weight[indices]")],
+        gradient=_embedding_gradient,
+        gradient_bound=_embedding_gradient_bound,
+        fallbacks=[
+            OpFallback("indexing", _EMBEDDING, lambda scale_grad_by_freq: not scale_grad_by_freq)
+        ],
     ),
     Op(
         "embedding_dense_backward",

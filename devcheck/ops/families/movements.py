@@ -103,11 +103,11 @@ def _each_repeat(name: str, *steps: str) -> OpFallback:
         *(f"    {step}" for step in steps),
         "self",
     ]
-    return OpFallback(name, "\n".join(lines), lambda repeats: all(repeats))
+    return OpFallback(name, "\n".join(lines))
 
 
 _REPEATS = [
-    _each_repeat("cat", "self = torch.cat([self] * count, dim)"),
+    _each_repeat("cat", "self = torch.cat([self] * count or [self.narrow(dim, 0, 0)], dim)"),
     _each_repeat(
         "slice assignment",
         "size = self.shape[dim]",

@@ -38,15 +38,15 @@ def _extremes(name: str, pick: Function, position: Function, pairwise: np.ufunc)
         positions = np.maximum.accumulate((line == best) * np.arange(line.shape[-1]), -1)
         return tuple(np.moveaxis(each, -1, dim).reshape(self.shape) for each in (best, positions))
 
-    def along_one(name: str, source: str) -> list[OpFallback]:
-        return [OpFallback(name, source, lambda dim: dim is not None)]
-
-    apart = f"self.a{name}(dim, keepdim), self.arg{name}(dim, keepdim)"
-    together = f"self.{name}(dim, keepdim).indices"
+    both = f"self.a{name}(dim, keepdim), self.arg{name}(dim, keepdim)"
+    apart = OpFallback(
+        f"a{name}", f"self.a{name}() if dim is None else ({both})", lambda other: other is None
+    )
+    together = OpFallback(name, f"self.{name}(dim, keepdim).indices", lambda dim: dim is not None)
     return [
-        Op(name, extreme, inputs=untied, fallbacks=along_one(f"a{name}", apart)),
+        Op(name, extreme, inputs=untied, fallbacks=[apart]),
         Op(f"a{name}", over_dims(pick)),
-        Op(f"arg{name}", over_dims(position), inputs=untied, fallbacks=along_one(name, together)),
+        Op(f"arg{name}", over_dims(position), inputs=untied, fallbacks=[together]),
         Op(f"cum{name}", running, inputs=untied),
     ]
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from devcheck.catalogue.check import CALL
 from devcheck.catalogue.probe import Reference, Tolerances, Workaround
+from devcheck.catalogue.torch_source import stored_in
 from devcheck.model.workload import Constant, Value
 from devcheck.ops import dtypes
 from devcheck.ops.call import NoReferenceError, OpCall, bind
@@ -68,7 +69,10 @@ def around_call(call: Call, body: Body) -> str:
         lines.append("{0} = {0}.to({1})".format(call.texts["self"], call.texts["dtype"]))
     written = ", ".join(operand.name for operand in call.operands if operand.written)
     if "," not in written and call.signature.outputs != ():
-        return body.around(*lines, f"{written}.copy_({CALL})" if written else CALL)
+        is_read = written == call.texts.get("self") and "float" in call.operands[0].dtype
+        source = "\n".join([*lines, CALL])
+        source = stored_in(written, source, is_read=is_read) if written else source
+        return body.around(*source.splitlines())
     return body.around(*lines, f"[to.copy_(new) for to, new in zip([{written}], {CALL})]")
 
 
