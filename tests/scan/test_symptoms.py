@@ -119,7 +119,7 @@ def test_a_fault_of_many_ops_on_equal_gpus_is_one_finding():
     cases = [f"op{number}{axis}" for number in range(50) for axis in ("", ":dtype=float16")]
     gpus = [reports.cuda(ordinal) for ordinal in range(8)]
     [finding] = found(*gpus, cases=cases, fails=lambda case: "float16" in case)
-    assert finding.message.startswith("50 ops give wrong values")
+    assert finding.message.startswith("50 ops, such as op0, give wrong values")
     assert finding.message.endswith("only in float16.")
     assert (len(finding.devices), len(finding.cases)) == (8, 50)
 
@@ -179,3 +179,60 @@ def test_only_fallbacks_that_worked_become_fixes():
     [fix] = finding.fixes
     assert (fix.code, fix.verified) == ("good", True)
     assert "precision" in fix.summary
+
+
+def of_one_op(*probes, traced=()):
+    """Each probe is its name, its op and a part of its failing cases' ids."""
+    results = [
+        reports.result("cpu", name + case[2:], "wrong" if part in case else "pass", op=op)
+        for name, op, part in probes
+        for case in (*GRID, "op:form=backward")
+    ]
+    results += [
+        reports.result("cpu", case, "wrong", op=op, sites=["a.py:1"]) for case, op in traced
+    ]
+    found = diagnose(reports.report(reports.cpu(), results=results))
+    return sorted(
+        each.message.replace(" gives wrong values on cpu (Some CPU)", "")
+        for each in found
+        if each.cases
+    )
+
+
+def test_two_faults_of_one_op_are_two_findings():
+    assert of_one_op(("mm", "matmul", "transposed"), ("bmm", "matmul", "size=large")) == [
+        "bmm, only with size=large, in every dtype.",
+        "mm, only when transposed, in every dtype.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("part", "axes", "findings"),
+    [
+        ("transposed", "layout=strided,", 1),
+        ("transposed", "", 2),
+        ("float16", "dtype=float16,", 1),
+        ("float16", "dtype=float32,", 2),
+        ("size=large", "", 1),
+        ("backward", "", 2),
+    ],
+)
+def test_a_traced_call_joins_a_finding_whose_trigger_it_may_meet(part, axes, findings):
+    found = of_one_op(("mm", "matmul", part), traced=[(f"mm:{axes}call=1", "matmul")])
+    assert len(found) == findings and "only" in found[0]
+
+
+def test_a_trigger_that_another_probe_belies_is_not_stated():
+    assert of_one_op(("mm", "matmul", "transposed"), ("bmm", "matmul", "op")) == ["mm."]
+
+
+@pytest.mark.parametrize(
+    ("probe", "traced", "findings"),
+    [
+        (("max_pool2d", "max_pool2d", "op"), ("max_pool2d:call=1", "max_pool2d_with_indices"), 1),
+        (("gelu", "gelu", "backward"), ("gelu_backward:call=1", "gelu_backward"), 1),
+        (("gelu", "gelu", "size"), ("gelu_backward:call=1", "gelu_backward"), 2),
+    ],
+)
+def test_a_traced_call_may_reach_the_fault_through_another_record(probe, traced, findings):
+    assert len(of_one_op(probe, traced=[traced])) == findings

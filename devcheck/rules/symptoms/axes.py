@@ -24,6 +24,21 @@ class Trigger:
     def involves(self, axis: str) -> bool:
         return axis in dict(self.needs)
 
+    def covers(self, result: Result) -> bool:
+        """Whether a case of another probe, or a traced call, may meet it."""
+        axes = _axes(result)
+        is_backward = result.probe.endswith("_backward") or axes.get("form") == "backward"
+
+        def meets(axis: str, values: Sequence[str]) -> bool:
+            if axis == "form" and values == ("backward",):
+                return is_backward
+            # Of a traced call, the id shows only whether it is strided, which an offset is not.
+            is_unknown = bool(result.sites) and (axis != "layout" or "offset" in values)
+            return axis in axes or is_unknown
+
+        in_dtype = not self.dtypes or result.dtype in self.dtypes
+        return in_dtype and all(meets(axis, values) for axis, values in self.needs)
+
     def on_any_operand(self) -> "Trigger":
         """What it may share with the triggers of other ops, whose operands have other names."""
         return replace(self, operands=("", "another"))

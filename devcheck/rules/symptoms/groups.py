@@ -10,7 +10,7 @@ from devcheck.model.device import Device
 from devcheck.model.failure_kinds import is_out_of_memory
 from devcheck.model.finding import Severity, most_severe
 from devcheck.model.report import Report
-from devcheck.model.result import Result, failed
+from devcheck.model.result import Result, case_axes, failed
 from devcheck.rules.symptoms.axes import Trigger, find_trigger
 
 FailureKind = Literal[
@@ -64,32 +64,54 @@ def failure_groups(report: Report) -> Iterator[FailureGroup]:
     for group in _groups_by_probe(report):
         alike[(group.device.id, *_symptom(group.first))].append(group)
     for groups in alike.values():
-        by_op: dict[str, list[FailureGroup]] = defaultdict(list)
-        for group in groups:
-            by_op[_op_at_fault(group, groups)].append(group)
-        yield from map(_joined, by_op.values())
+        yield from map(_joined, _by_fault(groups))
+
+
+def _by_fault(groups: Sequence[FailureGroup]) -> list[list[FailureGroup]]:
+    """Each is led by the probe with the most cases of its op, which best shows the trigger."""
+    faults: dict[int, list[FailureGroup]] = {}
+    by_name: dict[str, list[int]] = defaultdict(list)
+    ranks = [(not group.first.op, group.is_traced, -group.out_of) for group in groups]
+    for place in sorted(range(len(groups)), key=ranks.__getitem__):
+        group, names = groups[place], sorted(_names(groups[place], groups))
+        related = (lead for name in names for lead in by_name[name])
+        lead = next((each for each in related if _may_be_one(groups[each], group)), place)
+        faults.setdefault(lead, []).append(group)
+        for name in names:
+            by_name[name].append(lead)
+    return [faults[lead] for lead in sorted(faults)]
 
 
 def _symptom(result: Result) -> tuple[str, str]:
     return result.status, "" if result.status == "wrong" else result.gist
 
 
-def _op_at_fault(group: FailureGroup, others: Sequence[FailureGroup]) -> str:
-    """A probe of several ops has none of its own, and may call one that fails in the same way."""
-    replay = group.first.replay
-    if group.first.op or replay is None or replay.program.language != "python":
-        return group.first.op or group.first.probe
-    called = set(re.findall(r"\.(\w+)\(", replay.program.source))
-    blamed = (o.first.op for o in others if o.first.probe.rpartition(".")[2] in called)
-    return next(filter(None, blamed), group.first.probe)
+def _names(group: FailureGroup, others: Sequence[FailureGroup]) -> set[str]:
+    """Its op, and what a trace would call it. A probe of several ops has those that it calls."""
+    first, replay = group.first, group.first.replay
+    names = {first.op or first.probe}
+    for result in group.failing:
+        names.add(result.probe + "_backward" * (case_axes(result.case).get("form") == "backward"))
+    if not first.op and replay is not None and replay.program.language == "python":
+        called = set(re.findall(r"\.(\w+)\(", replay.program.source))
+        blamed = (o.first.op for o in others if o.first.probe.rpartition(".")[2] in called)
+        names.update(filter(None, blamed))
+    return names
+
+
+def _may_be_one(lead: FailureGroup, other: FailureGroup) -> bool:
+    """Not where each fails only under conditions in which the other does not."""
+    if any(map(lead.trigger.covers, other.failing)):
+        return True
+    return not other.is_traced and any(map(other.trigger.covers, lead.failing))
 
 
 def _joined(groups: Sequence[FailureGroup]) -> FailureGroup:
-    """The probe with the most cases of the op itself says the most about the trigger."""
-    lead, *rest = sorted(groups, key=lambda g: (not g.first.op, g.is_traced, -g.out_of))
+    lead, *rest = groups
     others = [result for group in rest for result in group.failing]
-    dtypes = lead.trigger.dtypes
-    holds = all(not dtypes or result.dtype in dtypes for result in others)
+    # A probe of several ops may meet the trigger in an operand that it makes itself.
+    in_any_case = Trigger(lead.trigger.dtypes)
+    holds = all((lead.trigger if each.op else in_any_case).covers(each) for each in others)
     return FailureGroup(
         lead.device,
         lead.kind,
