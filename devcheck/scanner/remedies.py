@@ -28,7 +28,7 @@ def verify_remedies(report: Report, trial: Trial) -> None:
 def _is_better(report: Report, stack: Stack, new_stack: Stack, new_devices: list[Device]) -> bool:
     devices = [device for device in report.devices if device.runtime == stack.runtime]
     faults, new_faults = _faults(stack, devices), _faults(new_stack, new_devices)
-    # Falling back to llvmpipe mends nothing where there is a GPU.
+    # Falling back to llvmpipe fixes nothing where there is a GPU.
     gpus_only = bool(compute_gpus(report)) and stack.failure is None
     gain = _working(new_devices, gpus_only) - _working(devices, gpus_only)
     if gain:

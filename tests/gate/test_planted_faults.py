@@ -202,7 +202,7 @@ class TestPolicies:
         assert probes >= {*CORE, "pixel_unshuffle", "erfinv", "reflection_pad1d"}
         assert "add" not in probes
 
-    def test_a_known_bug_that_one_names_fails_with_the_way_round(self, named, tmp_path, capfd):
+    def test_a_known_bug_that_one_names_fails_with_its_fallback(self, named, tmp_path, capfd):
         [reason] = named["verdict"]["reasons"]
         waiver = reason[reason.index("{") : reason.index("}") + 1]
         assert "pixel_unshuffle:size=empty" in waiver

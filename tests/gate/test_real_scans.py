@@ -72,9 +72,9 @@ def test_the_reproducer_fails_with_the_fault_and_passes_without(bad, plant, tmp_
         return subprocess.run([python, *arguments], capture_output=True, **options)
 
     assert "No module named 'numpy'" in run("-c", "import numpy").stderr
-    broken, mended = run(program, variables=plant), run(program)
+    broken, fixed = run(program, variables=plant), run(program)
     assert broken.returncode == 1 and "FAILED\nat [" in broken.stderr
-    assert (mended.returncode, mended.stdout.splitlines()[-1]) == (0, "OK")
+    assert (fixed.returncode, fixed.stdout.splitlines()[-1]) == (0, "OK")
     assert len(program.read_text().splitlines()) < 85
 
 

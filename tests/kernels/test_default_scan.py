@@ -78,7 +78,7 @@ def test_float32_is_not_offered_for_values_that_it_cannot_hold(report, faulty_ll
     assert offered("exp:dtype=float64,values=wide") == {"Taylor series"}
 
 
-def test_a_limit_is_unsupported_and_has_a_way_round(report, software):
+def test_a_limit_is_unsupported_and_has_a_fallback(report, software):
     [result] = results(report, device=software["wgpu"], case="dispatch:workgroups=65537")
     assert result["status"] == "unsupported"
     assert "65535" in result["detail"]

@@ -50,18 +50,18 @@ def test_the_axis_that_matters_is_named(part, condition):
 
 
 @pytest.mark.parametrize(
-    ("mending", "condition"),
+    ("fixing", "condition"),
     [
         ("contiguous", "only with values=wide, when transposed."),
         ("float32", "only with values=wide, in float16."),
     ],
 )
-def test_fallbacks_tell_apart_the_axes_that_one_case_changes_together(mending, condition):
+def test_fallbacks_tell_apart_the_axes_that_one_case_changes_together(fixing, condition):
     [finding] = found(
         reports.cpu(),
         cases=[*GRID, "op:dtype=float16,values=wide,layout=transposed"],
         fails=lambda case: "wide" in case,
-        fallbacks=[Fallback(name, name == mending, "x") for name in ("contiguous", "float32")],
+        fallbacks=[Fallback(name, name == fixing, "x") for name in ("contiguous", "float32")],
     )
     assert finding.message.endswith(condition)
 

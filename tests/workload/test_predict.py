@@ -140,7 +140,7 @@ def test_the_default_release_is_the_traced_one(traced, used):
 
 @pytest.fixture
 def saved_scan(tmp_path):
-    """Synthetic: a Mac that has the troubles of an old torch."""
+    """Synthetic: a Mac that has the faults of an old torch."""
     copied = [Fallback("contiguous", verified=True, code="x.contiguous()")]
     repeat = next(each for each in load_workload(VERSION_1).signatures if each.op == "repeat")
     results = [

@@ -74,7 +74,7 @@ def _rocm_examined(report: Report) -> bool:
     return torch_flavour(report) == "rocm" and examined(report, "torch", "rocm")
 
 
-def _in_trouble(report: Report) -> list[Gpu]:
+def _failing(report: Report) -> list[Gpu]:
     """The AMD GPUs on which a ROCm torch was tried and failed."""
     failure = import_failure(report, "torch")
     if not _rocm_examined(report) or (failure and failure.kind != "crash"):
@@ -126,7 +126,7 @@ def arch_unsupported(report: Report) -> Iterator[Observation]:
     """
     build = torch_build(report)
     safe = [row for row in overrides_in_force(report.facts) if row.safe]
-    failing = (gpu for gpu in _in_trouble(report) if not _beside_a_better_one(report, gpu))
+    failing = (gpu for gpu in _failing(report) if not _beside_a_better_one(report, gpu))
     if gpus := [gpu for gpu in failing if build and not has_code(build, gpu.capability, safe)]:
         yield _on_rocm(report, gpus, fit.lacks_code(report, fit.python_torch(report, gpus), gpus))
 
@@ -143,7 +143,7 @@ def override_wrong(report: Report) -> Iterator[Observation]:
         return
     gpus = [
         gpu
-        for gpu in _in_trouble(report)
+        for gpu in _failing(report)
         if gpu.capability in build.architectures and gpu.capability != _override_target(report)
     ]
     if gpus:

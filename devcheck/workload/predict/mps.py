@@ -94,10 +94,10 @@ class Mac:
             return [Forecast("unknown", f"the tables do not cover {min(layouts)} tensors")]
         of_op = self._of_op(signature)
         of_dtypes = [self._of_dtype(name) for name in dict.fromkeys(t.dtype for t in tensors)]
-        troubles = [each for each in (of_op, *of_dtypes) if each.status == "unsupported"]
+        refusals = [each for each in (of_op, *of_dtypes) if each.status == "unsupported"]
         doubts = [each for each in (of_op, *of_dtypes) if each.status != "likely"]
         remarks = [each for each in of_dtypes if each.detail]
-        return troubles or (doubts or remarks or [of_op])[:1]
+        return refusals or (doubts or remarks or [of_op])[:1]
 
     def _of_dtype(self, dtype: str) -> Forecast:
         for row in limits().dtypes:
