@@ -16,6 +16,11 @@ from tests.support.scans import results, statuses
 ROOT = Path(__file__).parent.parent
 PAGE = (ROOT / "docs" / "extending.md").read_text(encoding="utf-8")
 DESCRIPTOR, WORKER, TEMPLATE, DTYPE = re.findall(r"```\w+\n(.*?)```", PAGE, re.DOTALL)
+OTHERS = """
+Descriptor("npu", "NPU", ("tensor",), worker="npu_runtime", ops={"mm": "self @ other"}),
+Descriptor("ghost", "Ghost", ("cuda",), worker="ghost_runtime", package="ghost"),
+Descriptor("hls", "HLS", ("fpga",), worker="hls_runtime", package="numpy", language="opencl-c"),
+"""
 IN_THE_NEW_DTYPE = """
 from devcheck.authoring import Probe, Tensor
 
@@ -38,12 +43,21 @@ def edit(path, pattern, replacement):
 
 @pytest.fixture(scope="module")
 def extended(tmp_path_factory):
+    return copy_with(tmp_path_factory, f"{DESCRIPTOR},")
+
+
+def copy_with(tmp_path_factory, descriptors):
     """Runs the copy's command, with a fault planted by `startup`."""
     copy = tmp_path_factory.mktemp("extended")
     package = shutil.copytree(ROOT / "devcheck", copy / "devcheck")
     shutil.copytree(ROOT / "probes", copy / "probes")
-    edit(package / "model/runtimes.py", r"\]\n(?=\nRUNTIMES)", f"{DESCRIPTOR},]\n")
+    edit(package / "model/runtimes.py", r"\]\n(?=\nRUNTIMES)", f"{descriptors}]\n")
     (package / "worker/toy_runtime.py").write_text(WORKER)
+    (package / "worker/npu_runtime.py").write_text(
+        WORKER.replace('"software": True', '"software": False')
+    )
+    (package / "worker/hls_runtime.py").write_text(WORKER)
+    (package / "worker/ghost_runtime.py").write_text("import ghost")
     (package / "repro/templates/toy.py.jinja").write_text(TEMPLATE)
     edit(package / "model/dtypes.py", r'DType\("float8_e5m2".*', f"{DTYPE},")
 
@@ -91,6 +105,17 @@ def test_a_new_runtimes_wrong_value_is_reproduced(extended, tmp_path):
     program.write_text(extended("-m", "devcheck", "repro", saved, "matmul").stdout)
     assert extended(program).stdout == "OK\n"
     assert "FAILED" in extended(program, startup=startup).stderr
+
+
+def test_no_new_runtime_is_taken_for_torch_or_opencl(tmp_path_factory):
+    run = copy_with(tmp_path_factory, OTHERS)
+    survey = json.loads(run("-m", "devcheck", "devices", "--format", "json").stdout)
+    assert {"npu-tensor:0", "hls-fpga:0"} <= {device["id"] for device in survey["devices"]}
+    [card] = [each for each in survey["hardware"] if each["kind"] != "cpu"]
+    reasons = {each["runtime"]: (each["reason"], each["fixes"]) for each in card["reach"]}
+    assert reasons["ghost"] == ("It is not installed.", [])
+    assert reasons["hls"] == ("It does not list this GPU.", [])
+    assert statuses(scan(run, "--device", "tensor", "--probe", "mm:size=wide")[1]) == {"pass"}
 
 
 def test_a_new_dtype_is_judged_and_has_fallbacks(extended, tmp_path):

@@ -12,7 +12,7 @@ from devcheck.catalogue.torch_source import backward_body, stored_in
 from devcheck.model.case import Domain, Operand
 from devcheck.model.runtimes import RUNTIMES, Descriptor, Runtime
 from devcheck.ops import dtypes
-from devcheck.ops.call import OpCall, parse_call
+from devcheck.ops.call import OpCall, op_named, parse_call
 
 # Repeating a slice would give these ties, or a singular matrix.
 _NOT_EXPANDABLE = ("distinct", "ascending", "positive-definite")
@@ -60,11 +60,12 @@ def _for_runtime(probe: Probe, runtime: Descriptor) -> Probe:
     """Another Python runtime runs the probe's op in its own words, on contiguous operands."""
     if runtime.name == "torch" or runtime.language != "python":
         return probe
-    call = parse_call(probe.op) if probe.op and runtime.ops else None
+    call = parse_call(probe.op) if probe.op else None
+    sources = {op_named(name).name: source for name, source in runtime.ops.items()}
     is_more_than_its_op = probe.needs or probe.measures or probe.devices > 1
-    if call is None or call.op.name not in runtime.ops or is_more_than_its_op:
+    if call is None or call.op.name not in sources or is_more_than_its_op:
         return dataclasses.replace(probe, torch=None)
-    definition, called = call.as_function(runtime.ops[call.op.name], "op")
+    definition, called = call.as_function(sources[call.op.name], "op")
     body = _around_call(probe, None, call).replace(CALL, called)
     return dataclasses.replace(probe, torch=f"{definition}\n{body}")
 

@@ -98,7 +98,7 @@ def _outcome(failing: Failing) -> Iterator[str]:
     if fallback := next((each for each in result.fallbacks if each.verified), None):
         yield prose(f"Workaround: {summary.fallback_label(fallback)}.")
         # A kernel's `code` is a whole program, most of it like the one above.
-        code = fallback.code if failing.device.runtime == "torch" else fallback.snippet
+        code = fallback.code if failing.replay.program.language == "python" else fallback.snippet
         if lines := list(filter(None, [*variable_commands(fallback.variables), code])):
             yield quote("\n".join(lines))
 

@@ -28,7 +28,7 @@ def api_of(device: Device) -> str:
 def title(failing: Failing) -> str:
     """Such as "Vulkan: WGSL fmod (int32) gives wrong results on NVIDIA H100"."""
     device, result = failing.device, failing.result
-    language = "WGSL " if device.runtime == "wgpu" else ""
+    language = "WGSL " if failing.replay.program.language == "wgsl" else ""
     axes = {"dtype": result.dtype} | case_axes(result.case)
     # A digest that tells a workload's calls apart means nothing to a reader.
     axes.pop("call", None)

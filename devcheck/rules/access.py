@@ -107,6 +107,8 @@ def asked_everywhere(report: Report, gpu: Gpu) -> bool:
     return all(
         report.stack(runtime) and in_scope(report, runtime, kind_for(report, gpu, runtime))
         for runtime in WITH_WORKERS
+        # A report need not name an optional runtime, least of all one from before it was added.
+        if runtime == "torch" or runtime in BUNDLED
     )
 
 

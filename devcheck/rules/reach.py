@@ -182,6 +182,8 @@ def _unlisted(report: Report, gpu: Gpu, runtime: Runtime) -> Reach:
         fixes = portable_driver_fixes(facts, runtime, gpu)
         reason = f"No {portable_kind(report, runtime)} driver lists it."
         return Reach(runtime, "no", reason=reason, fixes=fixes)
+    if runtime not in access.TORCHES:
+        return Reach(runtime, "no", reason="It does not list this GPU.")
     flavours = {use.runtime: use.libtorch.flavour for use in uses(report)}
     flavour = torch_flavour(report) if runtime == "torch" else flavours.get(runtime)
     if flavour == gpu.torch_kind:

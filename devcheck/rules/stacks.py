@@ -6,7 +6,7 @@ from devcheck.model.device import Device, Driver
 from devcheck.model.failure import Failure
 from devcheck.model.packages import Flavour, TorchBuild
 from devcheck.model.report import Report
-from devcheck.model.runtimes import Kind, Runtime
+from devcheck.model.runtimes import RUNTIMES, Kind, Runtime
 from devcheck.model.selector import parse_selector
 
 
@@ -25,9 +25,10 @@ def in_scope(report: Report, runtime: Runtime, kind: Kind | None) -> bool:
 
 
 def portable_kind(report: Report, runtime: Runtime) -> Kind:
-    """The kind of OpenCL's devices, or that which wgpu uses on this system."""
-    kinds: dict[str, Kind] = {"macos": "metal", "windows": "dx12"}
-    return "opencl" if runtime == "opencl" else kinds.get(report.facts.system.os, "vulkan")
+    """The kind of a bundled runtime's devices: this system's own API if it has it, or its first."""
+    kinds = RUNTIMES[runtime].kinds
+    own = {"macos": "metal", "windows": "dx12"}.get(report.facts.system.os, "")
+    return own if own in kinds else kinds[0]
 
 
 def import_failure(report: Report, runtime: Runtime) -> Failure | None:

@@ -11,6 +11,7 @@ from devcheck.model.case import Program
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import may_be_transient
 from devcheck.model.result import BROKEN, Measurement, Result, failed
+from devcheck.model.runtimes import RUNTIMES
 from devcheck.runner.circuit_breaker import CircuitBreaker
 from devcheck.runner.device_queue import DeviceQueue, Task
 from devcheck.scanner.discovery import Target
@@ -33,6 +34,7 @@ class DeviceRun:
         self.device = target.device
         self._target = target
         self._options = target.stack.options
+        self._takes_opencl_c = RUNTIMES[self.device.runtime].language == "opencl-c"
         peers = target.stack.peers(target)
         checks = [check for check in checks if not check.kinds or self.device.kind in check.kinds]
         self._checks = [_among_peers(c, peers) for c in checks if c.devices <= len(peers) + 1]
@@ -90,7 +92,7 @@ class DeviceRun:
         count = min(
             usable_cores() // _CORES_PER_SHARE, len(self._checks) // _LEAST_SHARE, _MOST_SHARES
         )
-        if count < 2 or not (self.device.runtime == "opencl" and self.device.software):
+        if count < 2 or not (self._takes_opencl_c and self.device.software):
             return [self._checks]
         probes = list(dict.fromkeys(check.probe for check in self._checks))
         groups = [set(probes[start::count]) for start in range(count)]
@@ -98,7 +100,7 @@ class DeviceRun:
 
     def _run_share(self, checks: Sequence[Check]) -> None:
         queue = DeviceQueue(self._target.open, self._options.timeout)
-        if self.device.runtime == "opencl":
+        if self._takes_opencl_c:
             queue.builds.foreseen = self._programs(checks)
         self._run(queue, [check for check in checks if element_count(check) <= _HEAVY])
         if heavy := [check for check in checks if element_count(check) > _HEAVY]:

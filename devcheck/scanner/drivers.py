@@ -11,6 +11,8 @@ from devcheck.model.facts import Manifest
 from devcheck.model.runtimes import Descriptor, Kind
 from devcheck.runner.worker import Variables
 
+_ONLY_ON = {"metal": "darwin", "dx12": "win32"}
+
 
 @dataclass(frozen=True)
 class DriverSlot:
@@ -26,31 +28,31 @@ def driver_slots(
     runtime: Descriptor, about: Mapping[str, Any], environment: Mapping[str, str]
 ) -> list[DriverSlot]:
     """`about` is what the imported library says of itself. It may leave out some of its kinds."""
-    if runtime.language == "wgsl":
-        return _wgpu_drivers(environment)
-    if runtime.language == "opencl-c":
-        return _opencl_drivers(environment)
-    return [DriverSlot(kind, kind) for kind in about.get("kinds", runtime.kinds)]
-
-
-def _wgpu_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
-    slots = [
-        _slot(
-            "vulkan",
-            manifest,
-            {"VK_DRIVER_FILES": manifest.path, "VK_ICD_FILENAMES": manifest.path},
-        )
-        for manifest in vulkan_manifests(environment)
+    kinds = [
+        k
+        for k in about.get("kinds", runtime.kinds)
+        if _ONLY_ON.get(k, sys.platform) == sys.platform
     ]
-    if sys.platform == "darwin":
-        return [DriverSlot("metal", "metal"), *slots]
-    # Where we find no manifest, the loader may know of a place that we do not.
-    slots = slots or [DriverSlot("vulkan", "vulkan")]
-    return [DriverSlot("dx12", "dx12"), *slots] if sys.platform == "win32" else slots
+    slots = []
+    # A system's own API comes before Vulkan.
+    for kind in sorted(kinds, key=lambda kind: kind not in _ONLY_ON):
+        found = _vulkan_drivers(environment) if kind == "vulkan" else []
+        found = _opencl_drivers(environment) if kind == "opencl" else found
+        # Where we find no manifest, the loader may know of a place that we do not.
+        is_optional = (kind, sys.platform) == ("vulkan", "darwin")
+        slots += found if found or is_optional else [DriverSlot(kind, kind)]
+    return slots
+
+
+def _vulkan_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
+    return [
+        _slot("vulkan", each, {"VK_DRIVER_FILES": each.path, "VK_ICD_FILENAMES": each.path})
+        for each in vulkan_manifests(environment)
+    ]
 
 
 def _opencl_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
-    slots = [
+    return [
         _slot(
             "opencl",
             manifest,
@@ -58,7 +60,6 @@ def _opencl_drivers(environment: Mapping[str, str]) -> list[DriverSlot]:
         )
         for manifest in opencl_manifests(environment)
     ]
-    return slots or [DriverSlot("opencl", "opencl")]
 
 
 def _anchored(path: str) -> str:

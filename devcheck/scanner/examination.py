@@ -130,7 +130,9 @@ class _Examination:
         stacks = [*(session.stack for session in sessions), *other_stacks]
         devices = [*(device for session in sessions for device in session.devices), *other_devices]
         self._facts.interpreter = self._interpreter
-        self._facts.manifests = [each for session in sessions for each in session.manifests]
+        # Two runtimes may share a driver.
+        manifests = {(m.api, m.path): m for session in sessions for m in session.manifests}
+        self._facts.manifests = list(manifests.values())
         probing = self._probing
         report = Report(
             devcheck_version=__version__,

@@ -4,7 +4,7 @@ from devcheck.model.facts import Facts, Manifest
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu
 from devcheck.model.machine import AMD, INTEL, NVIDIA
-from devcheck.model.runtimes import Runtime
+from devcheck.model.runtimes import RUNTIMES, Runtime
 from devcheck.model.versions import major, numbers
 from devcheck.rules.fixes.shell import (
     as_root,
@@ -99,7 +99,9 @@ def nvidia_part_fix(facts: Facts, need: str, part: str, capability: str) -> Fix:
 
 def portable_driver_fixes(facts: Facts, runtime: Runtime, gpu: Gpu) -> list[Fix]:
     """How to let wgpu or OpenCL reach a GPU whose kernel driver works."""
-    return _wgpu_fixes(facts, gpu) if runtime == "wgpu" else _opencl_fixes(facts, gpu)
+    if "opencl" in RUNTIMES[runtime].kinds:
+        return _opencl_fixes(facts, gpu)
+    return _wgpu_fixes(facts, gpu) if "vulkan" in RUNTIMES[runtime].kinds else []
 
 
 def _wgpu_fixes(facts: Facts, gpu: Gpu) -> list[Fix]:

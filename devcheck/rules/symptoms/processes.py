@@ -7,18 +7,17 @@ from devcheck.model.facts import Facts
 from devcheck.model.failure import Failure
 from devcheck.model.finding import Fix
 from devcheck.model.report import Report
-from devcheck.model.runtimes import BUNDLED
+from devcheck.model.runtimes import BUNDLED, RUNTIMES, Runtime
 from devcheck.rules.fixes.shell import change_variables
 from devcheck.rules.rule import Observation, rule, subject
 
 _STDERR_LINES = 6
 _RESTART = "Restart the machine; if that does not help, reinstall the device's driver."
-_REINSTALL_TORCH = "Install torch again, in a fresh environment."
 
 
 @rule("import-crashed", "backend-bug")
 def import_crashed(report: Report) -> Iterator[Observation]:
-    """Importing torch, wgpu or pyopencl killed the process, or never ended.
+    """Importing a runtime, such as torch, killed the process, or never ended.
 
     An import loads native libraries, and torch's loads the GPU's driver too.
     """
@@ -29,7 +28,7 @@ def import_crashed(report: Report) -> Iterator[Observation]:
 
 @rule("import-failed", "package-mismatch")
 def import_failed(report: Report) -> Iterator[Observation]:
-    """torch, wgpu or pyopencl is installed and raises an error when it is imported.
+    """A runtime, such as torch, is installed and raises an error when it is imported.
 
     No rule knows why. The evidence has the error and the end of its traceback.
     """
@@ -77,7 +76,7 @@ def driver_crashed(report: Report) -> Iterator[Observation]:
 
 def _without(facts: Facts, bad: Driver, stack: Stack) -> list[Fix]:
     if bad.kind == "cpu":
-        return [Fix(_REINSTALL_TORCH)]
+        return [_reinstall(stack.runtime)]
     if bad.manifest is None:
         return [Fix("Reinstall the GPU's driver, and restart the machine.")]
     fixes = [Fix(f"Update that driver, or remove {bad.manifest} if no device here needs it.")]
@@ -131,7 +130,7 @@ def device_unusable(report: Report) -> Iterator[Observation]:
             "warning" if is_mild else "error",
             f"{device.id} ({device.name}) is listed, but cannot be used: {failure}",
             [f"It failed in the {failure.phase} phase.", *_last_words(failure)],
-            [Fix(_REINSTALL_TORCH if device.kind == "cpu" else _RESTART)],
+            [_reinstall(device.runtime) if device.kind == "cpu" else Fix(_RESTART)],
             runtimes=[device.runtime],
             devices=[device.id],
             symptom_of=where,
@@ -159,6 +158,10 @@ def worker_not_started(report: Report) -> Iterator[Observation]:
             [Fix("Look at this shell's limits, and raise the one that is low.", ["ulimit -a"])],
             explains=[subject(runtime) for runtime in unstarted],
         )
+
+
+def _reinstall(runtime: Runtime) -> Fix:
+    return Fix(f"Install {RUNTIMES[runtime].package or 'torch'} again, in a fresh environment.")
 
 
 def _never_started(failure: Failure) -> bool:
