@@ -9,13 +9,13 @@ import numpy as np
 from devcheck.authoring import Domain, distinct, ending_in, magnitude, uniform, values, whole
 from devcheck.catalogue.probe import Values
 from devcheck.ops.dtypes import is_inexact, smallest_normal, value_range
+from devcheck.ops.parts import ORDINARY as ORDINARY
 
 ByDtype = Callable[[str], Domain]
 
 PAST_15_BITS = 2**15 + 1
 PAST_16_BITS = 2**16 + 1
 
-ORDINARY = uniform(-4, 4)
 NONZERO = magnitude(0.5, 4)
 POSITIVE = uniform(0.25, 4)
 SPECIAL = values(math.inf, 1, -math.inf, 0, math.nan, -2, 3)

@@ -6,8 +6,8 @@ from typing import Any
 
 from devcheck.model.case import Domain
 from devcheck.model.runtimes import Language
-from devcheck.ops.domains import uniform
 from devcheck.ops.dtypes import FLOATS
+from devcheck.ops.parts import ORDINARY
 from devcheck.ops.record import Bound
 
 # Takes any of the inputs (widened), the arguments and `dtype` by name. Returns an array or a tuple.
@@ -15,8 +15,6 @@ Reference = Callable[..., Any]
 Tolerances = Bound
 # A domain, or a function from the operand's dtype to one.
 Values = Domain | Callable[[str], Domain]
-
-ORDINARY = uniform(-4, 4)
 
 
 @dataclass(frozen=True)

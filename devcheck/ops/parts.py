@@ -15,6 +15,7 @@ Dims = int | list[int] | tuple[int, ...] | None
 
 # The exact result, rounded once.
 ROUNDED = Tolerance()
+ORDINARY = uniform(-4, 4)
 POSITIVE = uniform(0.5, 4)
 FRACTION = uniform(0.1, 0.9)
 # The first line of a fallback that must not compute in a half type.

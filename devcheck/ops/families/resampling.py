@@ -148,20 +148,20 @@ class _Mixing:
     def __init__(self, taps_of: TapsOf, rank: int) -> None:
         self._taps_of, self._rank = taps_of, rank
 
-    def taps(self, self_: Any = None, **given: Any) -> list[_Taps]:
+    def taps(self, given: dict[str, Any], **more: Any) -> list[_Taps]:
+        given = given | more
         gradient = given.get("grad_output")
         if gradient is not None and self._taps_of is _adaptive:
             given["output_size"] = gradient.shape
-        sides = given.get("input_size") or self_.shape
+        sides = given.get("input_size") or given["self"].shape
         return [self._taps_of(sides[axis], axis, **given) for axis in range(-self._rank, 0)]
 
     def mixed(self, given: dict[str, Any], pixel: Function, weight: Function, **more: Any) -> Any:
         """The op, with these functions of the image and of its taps in their place."""
-        source, backward = given.get("self"), "grad_output" in given
-        others = {name: value for name, value in given.items() if name != "self"}
-        image = pixel(given["grad_output"] if backward else source)
+        backward = "grad_output" in given
+        image = pixel(given["grad_output" if backward else "self"])
         sides = given.get("input_size") or given["self"].shape
-        for axis, taps in enumerate(self.taps(source, **others, **more), -self._rank):
+        for axis, taps in enumerate(self.taps(given, **more), -self._rank):
             image = _along(axis, image, sides[axis], taps.pixels, weight(taps), backward)
         return image
 
@@ -176,9 +176,7 @@ class _Mixing:
         return most - self.sizes(given)
 
     def ambiguity(self, given: dict[str, Any]) -> Any:
-        others = {name: value for name, value in given.items() if name != "self"}
-        is_ambiguous = any(taps.ambiguous for taps in self.taps(given["self"], **others))
-        return self.doubts(given) if is_ambiguous else 0
+        return self.doubts(given) if any(taps.ambiguous for taps in self.taps(given)) else 0
 
     def backward_bound(self, given: dict[str, Any]) -> Tolerance:
         """A device may add the terms up in the operand's own dtype, each with a rounding."""
@@ -211,8 +209,7 @@ def _interpolated(mixing: _Mixing, given: dict[str, Any]) -> Tolerance:
 
 def _averaged(mixing: _Mixing, given: dict[str, Any]) -> Tolerance:
     """Some backends add up a window in the dtype, one element after another."""
-    others = {name: value for name, value in given.items() if name != "self"}
-    taps = mixing.taps(given["self"], **others)
+    taps = mixing.taps(given)
     terms = math.prod(each.pixels.shape[1] for each in taps)
     gain = math.prod(each.weights.sum(1).max(initial=1) for each in taps)
     stored = 2 + math.sqrt(terms) / 4 * (terms > 64)

@@ -7,8 +7,8 @@ from typing import Any
 from devcheck.model.case import Domain
 from devcheck.model.workload import Signature, Tensor
 from devcheck.ops import domains, dtypes
-from devcheck.ops.domains import uniform, whole
-from devcheck.ops.parts import POSITIVE
+from devcheck.ops.domains import whole
+from devcheck.ops.parts import ORDINARY, POSITIVE
 from devcheck.ops.table import find_op
 from devcheck.ops.tolerance import call_by_name
 from devcheck.workload.aten import ops
@@ -16,7 +16,6 @@ from devcheck.workload.replay.indices import ADVANCED, index_domain, may_write_t
 from devcheck.workload.replay.validate import NotReplayableError
 from devcheck.workload.tensors import Values, arguments_of, base_name, is_float, words
 
-_ORDINARY = uniform(-4, 4)
 # An integer tensor by any other name may hold positions or lengths.
 _PLAIN_ARGUMENTS = words("""
     self other input src source value values tensors tensor1 tensor2 min max exponent elements
@@ -53,7 +52,7 @@ def domain_of(signature: Signature, name: str, position: int, tensor: Tensor) ->
         return whole(0, 1)
     is_square = len(tensor.shape) > 1 and tensor.shape[-1] == tensor.shape[-2]
     solves = ("linalg" in op and "norm" not in op) or "cholesky" in op or op == "triangular_solve"
-    usual = domains.positive_definite() if solves and is_square else _ORDINARY
+    usual = domains.positive_definite() if solves and is_square else ORDINARY
     return _BY_ARGUMENT.get(name, usual)
 
 
