@@ -27,6 +27,8 @@ from devcheck.rules.engine import diagnose
 
 EFFECTS = ("raises", "zeros", "NaN", "aborts")
 REQUIRE = ("--device=torch:cpu", "--require=torch:cpu")
+# Each abort costs a worker, and too many in a row make a scan give the device up.
+_MOST_IN_A_SCAN = 25
 
 
 def every_fault(ops):
@@ -59,7 +61,7 @@ def judged_apart(faults, ops, folder):
     if not healthy.verdict.passed:
         sys.exit(f"the gate fails with no fault: {healthy.verdict.reasons}")
     gate = load_gate_options(["torch:cpu"])
-    for batch in batches(faults, ops):
+    for batch in batches(faults, ops, _MOST_IN_A_SCAN):
         _, scanned = scan_with(batch, folder, "--device=torch:cpu", *probes(batch, ops))
         results = msgspec.convert(scanned, Report).results
         for fault in batch:

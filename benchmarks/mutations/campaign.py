@@ -32,7 +32,7 @@ def scan_with(faults, folder, *options):
     return code, report
 
 
-def batches(faults, ops):
+def batches(faults, ops, most=1000):
     """No probe meets two faults in one scan, so that one is never found in another's place."""
 
     def clash(one, other):
@@ -40,7 +40,8 @@ def batches(faults, ops):
 
     batches = []
     for fault in faults:
-        free = (batch for batch in batches if not any(clash(fault, other) for other in batch))
+        roomy = (batch for batch in batches if len(batch) < most)
+        free = (batch for batch in roomy if not any(clash(fault, other) for other in batch))
         if (batch := next(free, None)) is None:
             batches.append([fault])
         else:

@@ -34,12 +34,12 @@ def test_sixty_probes_pass_on_each(gpus, report):
 
 def test_whatever_fails_has_a_verified_fallback(report):
     failed = [r for r in report["results"] if r["status"] not in ("pass", "unsupported")]
-    unmended = [
+    unfixed = [
         (result["device"], result["case"])
         for result in failed
         if not any(fallback["verified"] for fallback in result["fallbacks"])
     ]
-    assert unmended == []
+    assert unfixed == []
 
 
 @pytest.mark.parametrize("probe", ["fmod", "remainder"])
@@ -49,7 +49,7 @@ def test_nvidias_vulkan_remainder_is_found_and_rewritten(gpus, report, probe):
         pytest.skip("no NVIDIA card under Vulkan")
     [result] = results(report, device=cards[0]["id"], case=f"{probe}:dtype=int32")
     if result["status"] == "pass":
-        pytest.skip("this driver or this wgpu has mended it")
+        pytest.skip("this driver or this wgpu has fixed it")
     assert result["status"] == "wrong"
     best = result["fallbacks"][0]
     assert (best["name"], best["verified"]) == ("divide, multiply and subtract", True)
