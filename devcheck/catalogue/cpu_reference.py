@@ -95,16 +95,19 @@ def _expected(
     involved = [dtype, *(o.dtype for o in check.operands if dtypes.is_inexact(o.dtype))]
     coarsest = dtypes.real_part(max(involved, key=dtypes.epsilon))
     with np.errstate(all="ignore"):
-        change = np.abs(dtypes.widen(other.values, other.dtype) - values)
-    sensitivity = _largest_finite(change) / _step(coarsest)
+        change = np.asarray(np.abs(dtypes.widen(other.values, other.dtype) - values))
     size = np.where(np.isfinite(values), np.abs(values), 0.0)
-    if sensitivity > _WORST_CONDITION * max(_largest_finite(size), largest_input):
+    most = _WORST_CONDITION * _step(coarsest) * max(_largest_finite(size), largest_input)
+    # A few elements may sit on a threshold, where either side is right.
+    jumps = change > most
+    if 2 * jumps.sum() > jumps.size:
         raise NoReferenceError(_UNSTEADY)
+    sensitivity = _largest_finite(change[~jumps]) / _step(coarsest)
     # An element of a sum can be small by cancellation and still carry the error of a typical one.
     typical = float(np.median(size[size > 0])) if size.any() else 0.0
     roundings = _ROUNDINGS[DTYPES[coarsest].bits] * dtypes.epsilon(coarsest)
     bound = roundings * (size + typical + sensitivity) + dtypes.smallest_normal(dtype)
-    return Expected(dtype, values, bound)
+    return Expected(dtype, values, bound + np.where(jumps, change, 0))
 
 
 def _largest_finite(values: Array) -> float:

@@ -14,7 +14,7 @@ from tests.support.in_process import quick_scan
 from tests.support.scans import findings, results, statuses
 
 PROBES = """
-from devcheck.authoring import Probe, Tensor
+from devcheck.authoring import Probe, Tensor, values
 
 def probe(name, torch, **fields):
     return Probe(f"own.{name}", {"x": Tensor((3, 4))}, torch, dtypes=["float32"], **fields)
@@ -30,6 +30,12 @@ PROBES = [
     probe("pair", "x.to(devices[1]).to(device)", op="clone(x)", devices=2),
     probe("noisy", "x + torch.randn_like(x)"),
     probe("drawn", "torch.randint(1000, x.shape)"),
+    Probe(
+        "own.threshold",
+        {"x": Tensor((9,), values(0.5, -0.5, 0.25, -0.25, 1.5, 2.5, 3.5, 4.5, 5.5))},
+        "(x.abs() == 0.5) + x * (1 if x.dtype == torch.float64 else 1.01)",
+        dtypes=["float32"],
+    ),
     probe("steady", "x.exp()"),
 ]
 """
@@ -65,6 +71,10 @@ def test_a_reference_that_varies_judges_nothing(report):
     assert statuses(report, probe="own.steady") == {"pass"}
     for result in (*results(report, case="own.noisy"), *results(report, case="own.drawn")):
         assert (result["status"], "varies from run to run" in result["detail"]) == ("skipped", True)
+
+
+def test_an_element_on_a_threshold_hides_no_error_in_the_others(report):
+    assert statuses(report, probe="own.threshold") == {"wrong"}
 
 
 def test_a_probe_of_two_devices_leaves_a_lone_one_out(report):
