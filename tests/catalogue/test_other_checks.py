@@ -74,7 +74,7 @@ def test_a_reference_that_varies_judges_nothing(report):
 
 
 def test_an_element_on_a_threshold_hides_no_error_in_the_others(report):
-    assert statuses(report, probe="own.threshold") == {"wrong"}
+    assert statuses(report, case="own.threshold") == {"wrong"}
 
 
 def test_a_probe_of_two_devices_leaves_a_lone_one_out(report):
