@@ -129,6 +129,14 @@ def _optimiser(name: str, options: str, reference: Any, fused: bool = False) -> 
 
 
 _BETAS = ", betas=(0.5, 0.75)"
+_FUSED_STEPS = f"""
+state = [torch.zeros_like(x)], [torch.zeros_like(x)], []
+options = dict(lr={_RATE}, beta1=0.5, beta2=0.75, weight_decay={_DECAY}, eps=1e-8)
+options.update(amsgrad=False, maximize=False)
+for step in (1.0, 2.0):
+    steps = [torch.tensor(step, device=device)]
+    torch._fused_adamw_([x], [gradient], *state, steps, **options)
+"""
 
 OPTIMISERS = [
     _optimiser("SGD", ", momentum=0.5", lambda x, gradient: x - 2.5 * _RATE * gradient),
@@ -147,17 +155,17 @@ OPTIMISERS = [
             "x": Tensor(_SHAPE, written=True, layouts=("offset",)),
             "gradient": Tensor(_SHAPE, NONZERO, layouts=("offset",)),
         },
-        torch=f"""
-            state = [torch.zeros_like(x)], [torch.zeros_like(x)], []
-            options = dict(lr={_RATE}, beta1=0.5, beta2=0.75, weight_decay={_DECAY}, eps=1e-8)
-            options.update(amsgrad=False, maximize=False)
-            for step in (1.0, 2.0):
-                steps = [torch.tensor(step, device=device)]
-                torch._fused_adamw_([x], [gradient], *state, steps, **options)
-            x
-        """,
+        torch=f"{_FUSED_STEPS}x",
         reference=_adamw,
         tolerance=_STEPPED,
-        variants=[*_sizes(("x", "gradient")), Variant("values=wide", {"x": spread(0.9)}, FLOATS)],
+        variants=[
+            *_sizes(("x", "gradient")),
+            Variant("values=wide", {"x": spread(0.9)}, FLOATS),
+            # As the weights of a channels-last model are: dense, and not contiguous.
+            Variant(
+                "order=permuted",
+                replace={"torch": f"x, gradient = x.t(), gradient.t(){_FUSED_STEPS}x.t()"},
+            ),
+        ],
     ),
 ]

@@ -17,7 +17,7 @@ from devcheck.model.words import count, listed
 _LINE = 80
 _ASIDE = re.compile(r" \([^()]*\)")
 # The first words of a last clause say nothing without the rest.
-_STUMP = re.compile(r"(?:, (?:so|and|only|when)|; \S+)(?: \S+){0,3}$")
+_STUMP = re.compile(r"(?:, (?:so|and|only|when)|; \S+|: it)(?: \S+){0,3}$")
 
 
 def summary(report: Report, evidence: Evidence, reason: str | None) -> str:
