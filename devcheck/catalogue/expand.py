@@ -35,6 +35,9 @@ def expand(probe: Probe, runtime: Runtime, *, full: bool, seed: int) -> Iterator
     if probe.full and not full:
         return
     for variant in (None, *_variants(probe, runtime)):
+        has_kernel = probe.kernel or (variant is not None and variant.replace.get("kernel"))
+        if not (has_kernel or _in_python(runtime)):
+            continue
         varied = probe if variant is None else apply_variant(probe, variant)
         varied = _for_runtime(varied, RUNTIMES[runtime])
         available = _dtypes(varied, runtime, full)
