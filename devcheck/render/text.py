@@ -42,8 +42,10 @@ def render(report: Report, *, width: int = 80, colour: bool = False, verbose: bo
     if not report.verdict.passed or any(map(_is_loud, report.findings)):
         return draw(_Detail.BRIEF).text()
     # A healthy scan shows as much as fits one screen.
-    screens = map(draw, (_Detail.USUAL, _Detail.BRIEF))
-    return next((s for s in screens if s.height <= _SCREEN_LINES), draw(_Detail.LEAST)).text()
+    for detail in (_Detail.USUAL, _Detail.BRIEF):
+        if (screen := draw(detail)).height <= _SCREEN_LINES:
+            return screen.text()
+    return draw(_Detail.LEAST).text()
 
 
 def _write(screen: Screen, report: Report, detail: _Detail) -> None:

@@ -33,7 +33,8 @@ def diagnose(report: Report) -> list[Finding]:
 def observe(report: Report) -> list[tuple[Finding, Observation]]:
     """Each finding with the observation behind it, which tells what it explains."""
     mark_known_bugs(report)
-    observed = [(rule, seen) for rule in all_rules() for seen in rule.check(report)]
+    inputs = {given: given(report) for given in {rule.given for rule in all_rules()}}
+    observed = [(rule, seen) for rule in all_rules() for seen in rule.check(inputs[rule.given])]
     causes = _root_causes([seen for _, seen in observed if seen.explains])
     absorbed: dict[int, list[Observation]] = {id(cause): [] for cause in causes}
     kept = []

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from devcheck.model.device import Device
 from devcheck.model.finding import Cause, Fix, Severity
@@ -47,7 +48,11 @@ class Observation:
     explains: Sequence[Subject] = ()
 
 
-Check = Callable[[Report], Iterable[Observation]]
+Check = Callable[[Any], Iterable[Observation]]
+
+
+def _itself(report: Report) -> Report:
+    return report
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,12 @@ class Rule:
     # What `devcheck rules CODE` prints. Its first line is the summary.
     explanation: str
     check: Check
+    # What `check` takes, from the report. It is worked out once for all the rules that share it.
+    given: Callable[[Report], Any] = _itself
 
 
-def rule(code: str, cause: Cause) -> Callable[[Check], Rule]:
+def rule(
+    code: str, cause: Cause, given: Callable[[Report], Any] = _itself
+) -> Callable[[Check], Rule]:
     """Make a rule of a function in any module of this package; its docstring explains it."""
-    return lambda check: Rule(code, cause, inspect.getdoc(check) or "", check)
+    return lambda check: Rule(code, cause, inspect.getdoc(check) or "", check, given)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import get_args
 
 from devcheck.model.finding import most_severe
 from devcheck.model.report import Report
@@ -14,17 +15,23 @@ from devcheck.rules.symptoms.groups import FailureKind, failure_groups
 from devcheck.rules.symptoms.wording import observe
 from devcheck.rules.tables import known_bugs
 
+_Failures = dict[str, list[Observation]]
 
-def _observe(report: Report, kind: FailureKind) -> Iterator[Observation]:
-    yield from observe(failure_groups(report), kind)
+
+def _failures(report: Report) -> _Failures:
+    """By their kinds, each of which has a rule."""
+    groups = list(failure_groups(report))
+    found = {kind: list(observe(groups, kind)) for kind in get_args(FailureKind)}
     of_bug: dict[str, list[Result]] = defaultdict(list)
     for result in report.results:
         if result.known_bug:
             of_bug[result.known_bug].append(result)
     for results in of_bug.values():
         # One bug is one finding, under the code of what it mostly does.
-        if Counter(result.status for result in results).most_common(1)[0][0] == kind:
-            yield _known_bug(report, results)
+        status = Counter(result.status for result in results).most_common(1)[0][0]
+        if status in found:
+            found[status].append(_known_bug(report, results))
+    return found
 
 
 def _known_bug(report: Report, results: list[Result]) -> Observation:
@@ -44,82 +51,82 @@ def _known_bug(report: Report, results: list[Result]) -> Observation:
     )
 
 
-@rule("wrong-values", "backend-bug")
-def wrong_values(report: Report) -> Iterator[Observation]:
+@rule("wrong-values", "backend-bug", _failures)
+def wrong_values(failures: _Failures) -> list[Observation]:
     """An op ran without an error and gave a wrong result, or wrote outside its operands.
 
     The reference is independent of the device, and the bound comes from a specification or an
     error analysis. `devcheck repro` writes a program and an issue for the maintainers.
     """
-    return _observe(report, "wrong")
+    return failures["wrong"]
 
 
-@rule("op-crashes", "backend-bug")
-def op_crashes(report: Report) -> Iterator[Observation]:
+@rule("op-crashes", "backend-bug", _failures)
+def op_crashes(failures: _Failures) -> list[Observation]:
     """An op killed its process: a segmentation fault, an abort, a panic or a bare exit.
 
     A program cannot catch this. The evidence has the end of what the process printed.
     """
-    return _observe(report, "crash")
+    return failures["crash"]
 
 
-@rule("op-hangs", "backend-bug")
-def op_hangs(report: Report) -> Iterator[Observation]:
+@rule("op-hangs", "backend-bug", _failures)
+def op_hangs(failures: _Failures) -> list[Observation]:
     """An op gave no answer within --timeout, also when it was run alone."""
-    return _observe(report, "timeout")
+    return failures["timeout"]
 
 
-@rule("op-raises", "backend-bug")
-def op_raises(report: Report) -> Iterator[Observation]:
+@rule("op-raises", "backend-bug", _failures)
+def op_raises(failures: _Failures) -> list[Observation]:
     """An op raised an error on valid input, and the error is not a plain refusal."""
-    return _observe(report, "error")
+    return failures["error"]
 
 
-@rule("op-unsupported", "op-unsupported")
-def op_unsupported(report: Report) -> Iterator[Observation]:
+@rule("op-unsupported", "op-unsupported", _failures)
+def op_unsupported(failures: _Failures) -> list[Observation]:
     """The device says that it lacks an op, or a feature that the op needs.
 
     It matters only to a program that calls that op, so it gates only under a policy or a workload,
     or where a required device lacks a core op in float32.
     """
-    return _observe(report, "op")
+    return failures["op"]
 
 
-@rule("op-falls-back-to-cpu", "op-unsupported")
-def op_falls_back(report: Report) -> Iterator[Observation]:
+@rule("op-falls-back-to-cpu", "op-unsupported", _failures)
+def op_falls_back(failures: _Failures) -> list[Observation]:
     """torch ran an op on the CPU instead of the device. The values are right, but it is slow."""
-    return _observe(report, "cpu-fallback")
+    return failures["cpu-fallback"]
 
 
-@rule("dtype-unsupported", "dtype-unsupported")
-def dtype_unsupported(report: Report) -> Iterator[Observation]:
+@rule("dtype-unsupported", "dtype-unsupported", _failures)
+def dtype_unsupported(failures: _Failures) -> list[Observation]:
     """The device refuses an op in some dtypes.
 
     Every device has such limits: CUDA has no int64 matmul, and Apple's GPUs have no float64. Each
     result in the JSON lists the fallbacks that worked.
     """
-    return _observe(report, "dtype")
+    return failures["dtype"]
 
 
-@rule("layout-unsupported", "layout-unsupported")
-def layout_unsupported(report: Report) -> Iterator[Observation]:
+@rule("layout-unsupported", "layout-unsupported", _failures)
+def layout_unsupported(failures: _Failures) -> list[Observation]:
     """An op fails on a view, such as a transposed or sliced tensor, and works on a copy of it."""
-    return _observe(report, "layout")
+    return failures["layout"]
 
 
-@rule("size-limit", "limit-exceeded")
-def size_limit(report: Report) -> Iterator[Observation]:
+@rule("size-limit", "limit-exceeded", _failures)
+def size_limit(failures: _Failures) -> list[Observation]:
     """An op fails only past some size, such as 65,535 rows or the device's largest buffer."""
-    return _observe(report, "limit")
+    return failures["limit"]
 
 
-@rule("op-out-of-memory", "out-of-memory")
-def op_out_of_memory(report: Report) -> Iterator[Observation]:
+@rule("op-out-of-memory", "out-of-memory", _failures)
+def op_out_of_memory(failures: _Failures) -> list[Observation]:
     """A case found no memory, also when it was run alone.
 
     Probes are small, so another process has probably filled the device.
     """
-    return _observe(report, "memory")
+    return failures["memory"]
 
 
 @rule("all-cases-refused", "op-unsupported")
