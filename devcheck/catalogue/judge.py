@@ -1,6 +1,6 @@
 """Compare what came back with the right answer."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,17 +23,12 @@ class Wrong:
     worst: Sequence[int] = ()
 
 
-def judge(
-    job: Job, reply: Reply, expected: Sequence[Expected], measures: Collection[str] = ()
-) -> Wrong | None:
-    """None when the reply is right. What it measured follows its results."""
+def judge(job: Job, reply: Reply, expected: Sequence[Expected]) -> Wrong | None:
+    """None when the reply is right."""
     outputs = reply.outputs if job.program.launch is None else _written_operands(job, reply)
-    if len(outputs) != len(expected) + len(measures):
-        return Wrong(f"gave {len(outputs)} outputs, not {len(expected) + len(measures)}")
-    for name, output in zip(measures, outputs[len(expected) :], strict=True):
-        if not np.isfinite(output.values).all():
-            return Wrong(f"gave no finite number for {name}")
-    for position, (output, answer) in enumerate(zip(outputs, expected, strict=False)):
+    if len(outputs) != len(expected):
+        return Wrong(f"gave {len(outputs)} outputs, not {len(expected)}")
+    for position, (output, answer) in enumerate(zip(outputs, expected, strict=True)):
         if wrong := _compare(position, output, answer):
             return wrong
     return stray_write(job, reply)

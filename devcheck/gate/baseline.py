@@ -119,9 +119,13 @@ def _device_keys(report: Report) -> dict[str, tuple[object, ...]]:
 
 
 def _gist(result: Result) -> str:
-    return redact(Result("", "", "", result.status, detail=result.detail)).gist
+    return _as_redacted(result.detail).gist
 
 
 def _wording(message: str) -> str:
     """Less what an upgrade or --keep-private would change."""
-    return _VERSION.sub("", redact(Result("", "", "", "error", detail=message)).detail)
+    return _VERSION.sub("", _as_redacted(message).detail)
+
+
+def _as_redacted(detail: str) -> Result:
+    return redact(Result("", "", "", "error", detail=detail))

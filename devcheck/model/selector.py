@@ -8,7 +8,7 @@ from devcheck.model.errors import BadInputError
 from devcheck.model.runtimes import KINDS, RUNTIMES, Kind, Runtime
 from devcheck.model.spelling import did_you_mean
 
-# An id may carry their stack: `libtorch-cuda:0`.
+# An id may carry its stack: `libtorch-cuda:0`.
 _SYNTAX = re.compile(
     rf"(?:(?P<stack>{'|'.join(RUNTIMES)})[:-])?"
     rf"(?:(?P<gpu>gpu)|(?P<kind>{'|'.join(KINDS)})(?::(?P<ordinal>[0-9]{{1,4}}))?)"

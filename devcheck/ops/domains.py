@@ -74,6 +74,12 @@ def generate(domain: Domain, dtype: str, shape: tuple[int, ...], key: str) -> Ar
     return flat.reshape(shape)
 
 
+def ends(domain: Domain, dtype: str) -> tuple[float, float]:
+    """Its low and its high end, within what the dtype holds."""
+    least, most = dtypes.value_range(dtype)
+    return min(max(domain.low, least), most), min(max(domain.high, least), most)
+
+
 def random_fractions(key: str, count: int) -> Array:
     """Numbers in [0, 1) from a hash, which no NumPy release can change."""
     bits = np.frombuffer(hashlib.shake_128(key.encode()).digest(8 * count), "<u8")
@@ -104,14 +110,15 @@ def _pool(domain: Domain, dtype: str, key: str) -> Array:
 
 def _draw(domain: Domain, dtype: str, key: str) -> Array:
     fractions = random_fractions(key, POOL)
-    least, most = dtypes.value_range(dtype)
-    low, high = (min(max(end, least), most) for end in (domain.low, domain.high))
+    low, high = ends(domain, dtype)
     if domain.kind == "magnitude" and dtype != "bool":
         sizes = np.exp(math.log(low) + fractions * (math.log(high) - math.log(low)))
         sizes = np.clip(sizes, low, high)
         if not dtypes.is_inexact(dtype):
             sizes = np.ceil(sizes)
-        negative = (random_fractions(f"{key}/sign", POOL) < 0.5) & (least < 0)
+        negative = (random_fractions(f"{key}/sign", POOL) < 0.5) & (
+            dtypes.value_range(dtype)[0] < 0
+        )
         return np.where(negative, -sizes, sizes)
     if domain.kind == "uniform" and dtypes.is_inexact(dtype):
         return np.asarray(low * (1 - fractions) + high * fractions)

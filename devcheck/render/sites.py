@@ -14,7 +14,7 @@ NO_FAILURES = "No failure among the signatures that were checked."
 
 
 @dataclass(frozen=True)
-class FailureGroup:
+class SiteFailure:
     """One op, failing in one way, at one line."""
 
     headline: str
@@ -26,7 +26,7 @@ class FailureGroup:
         return [f"{part.rstrip('.')}." for part in (self.headline, self.detail, fallback) if part]
 
 
-def failures_by_site(report: Report) -> dict[str, list[FailureGroup]]:
+def failures_by_site(report: Report) -> dict[str, list[SiteFailure]]:
     """In the order of the source. A skipped case is under `not_checked` instead."""
     grouped: dict[str, dict[tuple[str, str], list[Result]]] = {}
     for result in report.results:
@@ -35,7 +35,7 @@ def failures_by_site(report: Report) -> dict[str, list[FailureGroup]]:
                 at_site = grouped.setdefault(site, {})
                 at_site.setdefault((result.probe, result.status), []).append(result)
     return {
-        site: [_failure_group(results) for results in grouped[site].values()]
+        site: [_site_failure(results) for results in grouped[site].values()]
         for site in sorted(grouped, key=_file_and_line)
     }
 
@@ -57,13 +57,13 @@ def workload_title(report: Report) -> str:
     return f"Workload {workload.name} ({count(workload.signatures, 'op signature')})"
 
 
-def _failure_group(results: list[Result]) -> FailureGroup:
+def _site_failure(results: list[Result]) -> SiteFailure:
     first = results[0]
     devices = device_range(list(dict.fromkeys(result.device for result in results)))
     cases = len({result.case for result in results})
     how_many = f" ({count(cases, 'signature')})" if cases > 1 else ""
     headline = f"{first.probe}: {first.status} on {devices}{how_many}"
-    return FailureGroup(headline, first.detail, _best_fallback(results))
+    return SiteFailure(headline, first.detail, _best_fallback(results))
 
 
 def _best_fallback(results: list[Result]) -> Fallback | None:

@@ -148,7 +148,7 @@ def _geometric(listed: Sequence[float | str]) -> _Recipe | None:
 
 
 def _spaced(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:
-    low, high = _ends(domain, dtype)
+    low, high = domains.ends(domain, dtype)
     text = f"spaced({literals.number(low)}, {literals.number(high)}, {count})"
     values = recipes.spaced(low, high, count)
     if domain.kind == "distinct":
@@ -164,7 +164,7 @@ def _drawn(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:
         real, imaginary = (_drawn(domain, dtypes.real_part(dtype), count, each) for each in keys)
         text = f"list(map(complex, {real.text}, {imaginary.text}))"
         return _Recipe(text, real.values + 1j * imaginary.values)
-    low, high = _ends(domain, dtype)
+    low, high = domains.ends(domain, dtype)
     draw: Callable[..., Sequence[float]] = recipes.uniform
     if domain.kind == "magnitude":
         draw = recipes.magnitudes
@@ -180,11 +180,6 @@ def _drawn(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:
         return _Recipe(f"[math.ceil(abs(v)) for v in {text}]", sizes)
     text = f"[math.ceil(v) if v > 0 else math.floor(v) for v in {text}]"
     return _Recipe(text, np.copysign(sizes, values))
-
-
-def _ends(domain: Domain, dtype: str) -> tuple[float, float]:
-    least, most = dtypes.value_range(dtype)
-    return min(max(domain.low, least), most), min(max(domain.high, least), most)
 
 
 def _corrected(recipe: _Recipe, wanted: Array, dtype: str) -> str:

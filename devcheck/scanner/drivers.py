@@ -36,8 +36,7 @@ def driver_slots(
     slots = []
     # A system's own API comes before Vulkan.
     for kind in sorted(kinds, key=lambda kind: kind not in _ONLY_ON):
-        found = _vulkan_drivers(environment) if kind == "vulkan" else []
-        found = _opencl_drivers(environment) if kind == "opencl" else found
+        found = _MANIFEST_DRIVERS[kind](environment) if kind in _MANIFEST_DRIVERS else []
         # Where we find no manifest, the loader may know of a place that we do not.
         is_optional = (kind, sys.platform) == ("vulkan", "darwin")
         slots += found if found or is_optional else [DriverSlot(kind, kind)]
@@ -68,3 +67,6 @@ def _anchored(path: str) -> str:
 
 def _slot(kind: Kind, manifest: Manifest, variables: Variables) -> DriverSlot:
     return DriverSlot(os.path.basename(manifest.path), kind, manifest, variables)
+
+
+_MANIFEST_DRIVERS = {"vulkan": _vulkan_drivers, "opencl": _opencl_drivers}

@@ -9,10 +9,10 @@ from devcheck.rules.access import compute_gpus
 from devcheck.runner.worker import Variables
 
 # Examine one stack again under changed variables, and run a kernel on each selected device.
-Trial = Callable[[Runtime, Variables], tuple[Stack, list[Device]]]
+Rescan = Callable[[Runtime, Variables], tuple[Stack, list[Device]]]
 
 
-def verify_remedies(report: Report, trial: Trial) -> None:
+def verify_remedies(report: Report, trial: Rescan) -> None:
     """Mark a fix as verified if, under its variables, a stack does better and nothing worse."""
     stacks = [stack for stack in report.stacks if stack.installed]
     for finding in report.findings:

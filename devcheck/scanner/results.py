@@ -1,9 +1,12 @@
 """An outcome into a result."""
 
+import dataclasses
+import math
+
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.cpu_reference import is_own_reference
 from devcheck.catalogue.job import Reply
-from devcheck.catalogue.judge import judge, sample_expected, stray_write
+from devcheck.catalogue.judge import Wrong, judge, sample_expected, stray_write
 from devcheck.catalogue.prepare import Prepared
 from devcheck.model.device import Device
 from devcheck.model.failure import Failure
@@ -52,12 +55,7 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
     else:
         assert reply is not None
         unjudged = prepared.unjudged
-        job = prepared.job
-        wrong = (
-            stray_write(job, reply)
-            if unjudged
-            else judge(job, reply, prepared.expected, check.measures)
-        )
+        wrong = stray_write(prepared.job, reply) if unjudged else _wrong(prepared, reply)
         if device.kind == "cpu" and is_own_reference(check):
             unjudged = unjudged or "it ran, but on the CPU it would be its own reference"
         fell_back = next(filter(CPU_FALLBACK_WARNING.search, reply.warnings), None)
@@ -75,6 +73,17 @@ def result_of(device: Device, prepared: Prepared, outcome: Outcome) -> Result:
         expected = sample_expected(prepared.expected, wrong)
         result.replay = Replay(prepared.case, prepared.job.program, expected)
     return result
+
+
+def _wrong(prepared: Prepared, reply: Reply) -> Wrong | None:
+    """What a case measured follows its results."""
+    if measures := prepared.check.measures:
+        results, numbers = reply.outputs[: -len(measures)], reply.outputs[-len(measures) :]
+        for name, number in zip(measures, numbers, strict=True):
+            if not math.isfinite(number.values.item()):
+                return Wrong(f"gave no finite number for {name}")
+        reply = dataclasses.replace(reply, outputs=results)
+    return judge(prepared.job, reply, prepared.expected)
 
 
 def _broken_package(check: Check, failure: Failure) -> str | None:
