@@ -3,9 +3,11 @@
 python benchmarks/healthy.py MODEL DEVICE DTYPE...
 
 It needs transformers and diffusers, and prints the seconds that each dtype took, less the loading.
+With RANDOM_WEIGHTS=1 it needs only each model's configuration and tokenizer.
 """
 
 import json
+import os
 import sys
 import time
 
@@ -22,7 +24,13 @@ def tokens(name, device, side="right"):
 
 
 def load(kind, name, device, dtype):
-    return getattr(transformers, kind).from_pretrained(name, dtype=dtype).to(device)
+    loader = getattr(transformers, kind)
+    if os.environ.get("RANDOM_WEIGHTS"):
+        model = loader.from_config(transformers.AutoConfig.from_pretrained(name)).eval()
+        if model.can_generate():
+            model.generation_config = transformers.GenerationConfig.from_pretrained(name)
+        return model.to(device, dtype)
+    return loader.from_pretrained(name, dtype=dtype).to(device)
 
 
 def language(device, dtype):
@@ -39,7 +47,7 @@ def vision(device, dtype):
 
 
 def speech(device, dtype):
-    model = load("WhisperForConditionalGeneration", "openai/whisper-tiny", device, dtype)
+    model = load("AutoModelForSpeechSeq2Seq", "openai/whisper-tiny", device, dtype)
     features = torch.randn(1, 80, 3000).to(device, dtype)
     return lambda: model.generate(features, language="en", min_new_tokens=4, max_new_tokens=4)
 
