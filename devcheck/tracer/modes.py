@@ -129,6 +129,7 @@ def _is_capturing() -> bool:
 @functools.cache
 def _prepare_torch() -> None:
     _allow_as_subclass()
+    _allow_constructing_subclasses()
     allow_lengths_on_the_host()
     after_import("torch._dynamo", _hide_from_the_compiler)
     higher_order = getattr(torch._ops, "HigherOrderOperator", None)
@@ -150,6 +151,19 @@ def _allow_as_subclass() -> None:
             original(sample, subclass)
     except RuntimeError:
         torch.Tensor.as_subclass = as_subclass
+
+
+def _allow_constructing_subclasses() -> None:
+    """A mode gives the constructor a plain tensor, which then cannot take the subclass's type."""
+    tensor, original = torch.Tensor, torch.Tensor.__new__
+
+    def construct(cls: type, *args: Any, **kwargs: Any) -> Any:
+        if cls is tensor or not _modes_beneath():
+            return original(cls, *args, **kwargs)
+        plain = original(tensor, *args, **kwargs)
+        return plain.as_subclass(cls) if plain._is_view() else tensor._make_subclass(cls, plain)
+
+    tensor.__new__ = staticmethod(construct)
 
 
 def _hide_from_the_compiler(dynamo: Any) -> None:

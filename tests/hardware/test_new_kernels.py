@@ -40,7 +40,7 @@ def test_it_passes_or_an_older_card_refuses_it(capability, report, probe):
 def test_their_replays_raise_no_alarm(capability, tmp_path):
     trace(tmp_path / "rarer.json", "rarer.py")
     chosen = ("--workload", tmp_path / "rarer.json", "--device", "cuda:0", "--probe", "*:*call=*")
-    found = replayed(scan(*chosen)[1])
+    found = replayed(scan(*chosen)[1], "cuda:0")
     assert len(found) > 150
     others = [each for each in found if each["status"] not in ("pass", "unsupported")]
     assert [(r["case"], r["detail"]) for r in others if "known_bug" not in r] == []

@@ -8,7 +8,7 @@ import pytest
 from tests.workload.tracing import PROGRAMS, signatures, site, trace
 
 PROGRAM = "torch_features.py"
-QUICK = ["flex", "cond", "conjugates", "sparse", "traced_sizes"]
+QUICK = ["flex", "cond", "conjugates", "sparse", "traced_sizes", "constructors"]
 
 pytestmark = [
     pytest.mark.slow,
@@ -66,4 +66,6 @@ def test_every_feature(tmp_path):
 
 
 def test_an_old_torch(tmp_path, old_python):
-    compared(tmp_path, "conjugates sparse subclasses transforms checkpoints", old_python)
+    compared(
+        tmp_path, "conjugates sparse subclasses constructors transforms checkpoints", old_python
+    )

@@ -67,6 +67,7 @@ def garbage():
     kept.append(unused.half())
     buffer[torch.tensor([0, 1], device=device)] = randn(2, 8)
     yield buffer[:2] * 2
+    yield type("Tagged", (torch.Tensor,), {})(4, 8).zero_()
 
 
 def ties_and_steps():

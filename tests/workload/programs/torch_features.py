@@ -235,6 +235,18 @@ def subclasses():
 
 
 @feature
+def constructors():
+    class Tagged(torch.Tensor):
+        def __init__(self, *args):
+            self.tag = len(args)
+
+    x = rows()
+    made = [Tagged(), Tagged(2, 3).zero_(), Tagged([1.0, 2.0]), Tagged(x), Tagged(x.data)]
+    kinds = [(type(each).__name__, each.tag, each.is_leaf, each._is_view()) for each in made]
+    return kinds, made, with_gradients(made[3] * made[2][1], x)
+
+
+@feature
 def custom_op():
     @torch.library.custom_op("features::twice", mutates_args=())
     def twice(x: torch.Tensor, name: str) -> torch.Tensor:
