@@ -157,6 +157,8 @@ def _allow_constructing_subclasses() -> None:
     """A mode gives the constructor a plain tensor, which then cannot take the subclass's type."""
     tensor, original = torch.Tensor, torch.Tensor.__new__
 
+    # On import, the compiler refuses any signature but the original's.
+    @functools.wraps(original)
     def construct(cls: type, *args: Any, **kwargs: Any) -> Any:
         if cls is tensor or not _modes_beneath():
             return original(cls, *args, **kwargs)
