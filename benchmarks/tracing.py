@@ -9,12 +9,14 @@ examples/models.py. Both use cuda where there is one.
 """
 
 import argparse
+import contextlib
 import json
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from tests.support.cli import environment
 from tests.support.plants import planted
@@ -37,23 +39,36 @@ for _ in range(4):
 print(json.dumps(seconds))
 """
 # Its time goes into starting ops. A CPU stands in for that with a model of almost no width.
+# For each line of its input it does that job, and prints the seconds.
 GENERATING = """
-import json, sys, time, torch, transformers
+import sys, time, torch, transformers
 device = sys.argv[1] or ("cuda" if torch.cuda.is_available() else "cpu")
 torch.set_num_threads(1)
 clock = time.thread_time if device == "cpu" else time.perf_counter
 narrow = dict(n_embd=16, n_head=2, vocab_size=128) if device == "cpu" else {}
 config = transformers.GPT2Config(n_layer=6, bos_token_id=0, eos_token_id=0, **narrow)
-model = transformers.GPT2LMHeadModel(config).eval()
-model.to(device, torch.float32 if device == "cpu" else torch.float16)
-prompt, seconds = torch.ones(1, 8, dtype=torch.long, device=device), []
+with torch.device(device):
+    model = transformers.GPT2LMHeadModel(config).eval()
+    prompt, batch = torch.ones(1, 8).long(), torch.randint(128, (2, 8) if narrow else (8, 256))
+model.to(torch.float32 if narrow else torch.bfloat16)
+optimiser = torch.optim.SGD(model.parameters(), 1e-4)
 options = dict(attention_mask=prompt, min_new_tokens=32, max_new_tokens=32, pad_token_id=0)
-for _ in range(10):
-    start = clock()
+def generate():
     model.generate(prompt, **options).cpu()
-    seconds.append(clock() - start)
-print(json.dumps([device, seconds]))
+def train():
+    for _ in range(4):
+        loss = model(batch, labels=batch).loss
+        loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    loss.item()
+print(torch.cuda.get_device_name() if device == "cuda" else device, flush=True)
+for job in sys.stdin:
+    start = clock()
+    globals()[job.strip()]()
+    print(clock() - start, flush=True)
 """
+JOBS = {"generate": "generate 32 tokens", "train": "take four steps of training"}
 EMPTY_MODE = """
 from torch.utils._python_dispatch import TorchDispatchMode
 class Empty(TorchDispatchMode):
@@ -125,15 +140,37 @@ ROWS: dict[str, Callable[[argparse.Namespace, Path], list[str]]] = {
 }
 
 
+def answer(program: "subprocess.Popen[str]", job: str = "") -> str:
+    assert program.stdin
+    assert program.stdout
+    if job:
+        print(job, file=program.stdin, flush=True)
+    return program.stdout.readline().strip() or sys.exit(f"{program.args!r} has ended")
+
+
 def measure_launch(options: argparse.Namespace, path: Path) -> None:
+    """All rows take turns, so that a machine whose speed drifts slows each alike."""
     if unknown := set(options.names) - set(ROWS):
         sys.exit(f"{min(unknown)} is not a row: give any of {', '.join(ROWS)}")
-    device, own = json.loads(last_line(generating(options)))
-    print(f"six layers of GPT-2, 32 tokens, on {device}: {min(own[1:]):.3f} s")
-    for name in options.names or ROWS:
-        _, slowed = json.loads(last_line(ROWS[name](options, path)))
-        first, later = slowed[0] - own[0], min(slowed[1:]) / min(own[1:])
-        print(f"{name}: {later:.2f}x; the first time {first:+.2f} s")
+    rows = {"alone": lambda options, path: generating(options)}
+    rows |= {name: ROWS[name] for name in options.names or ROWS}
+    with contextlib.ExitStack() as stack:
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        programs = {
+            name: stack.enter_context(subprocess.Popen(command(options, path), **pipes))
+            for name, command in rows.items()
+        }
+        (device,) = set(map(answer, programs.values()))
+        for job, words in JOBS.items():
+            turns = [
+                {name: float(answer(program, job)) for name, program in programs.items()}
+                for _ in range(options.turns)
+            ]
+            best = {name: min(turn[name] for turn in turns[1:]) for name in programs}
+            print(f"six layers of GPT-2 {words} on {device}: {best['alone']:.3f} s")
+            for name in list(programs)[1:]:
+                first = turns[0][name] - turns[0]["alone"]
+                print(f"  {name}: {best[name] / best['alone']:.2f}x; the first time {first:+.2f} s")
 
 
 def measure_time(options: argparse.Namespace, path: Path) -> None:
@@ -159,6 +196,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="rows or models")
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--device", default="")
+    parser.add_argument("--turns", type=int, default=10)
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         measures[options.measure](options, Path(folder) / "workload.json")
