@@ -14,7 +14,7 @@ def abridged(probe: Probe) -> Probe:
         probe,
         inputs={name: _in_one_layout(tensor) for name, tensor in probe.inputs.items()},
         dtypes=probe.dtypes[:2],
-        variants=[_once(each) for each in probe.variants if each.axis not in _LEFT_OUT],
+        variants=[_once(each, probe) for each in probe.variants if each.axis not in _LEFT_OUT],
         cpu_dtypes=(),
         choices=(),
         default_backward=(),
@@ -30,5 +30,7 @@ def _in_one_layout(tensor: Tensor) -> Tensor:
     return dataclasses.replace(tensor, layouts=fitting[:1])
 
 
-def _once(variant: Variant) -> Variant:
-    return dataclasses.replace(variant, dtypes=variant.dtypes and variant.dtypes[:1])
+def _once(variant: Variant, probe: Probe) -> Variant:
+    dtypes = variant.dtypes and variant.dtypes[:1]
+    where = {"kinds": ("cpu",)} if dtypes and dtypes[0] in probe.cpu_dtypes else {}
+    return dataclasses.replace(variant, dtypes=dtypes, replace={**variant.replace, **where})

@@ -45,9 +45,11 @@ DRIVER_ERROR = re.compile(
     # torch chose a library that has no code for the card, though it has another that does.
     r"|hipBLASLt on an? unsupported architecture"
 )
-# The card has no product of bfloat16 or of int8, which is type 3.
-_NO_SUCH_PRODUCT = re.compile(
+_REFUSAL_IN_THOSE_WORDS = re.compile(
+    # The card has no product of bfloat16 or of int8, which is type 3.
     r"(?s)CUBLAS_STATUS_(?:NOT_SUPPORTED|ARCH_MISMATCH).*(?:CUDA_R_16BF|abType 3 )"
+    # A stated limit that torch checks with an assertion.
+    r"|INTERNAL ASSERT.* only supports [^.]+ for \w+ backend"
 )
 _MISSING_TOOLS = {
     "C++ compiler": re.compile(r"No working C\+\+ compiler|Compiler: \S+ is not found"),
@@ -80,7 +82,7 @@ def is_refusal(failure: Failure) -> bool:
     if failure.kind != "error":
         return False
     if DRIVER_ERROR.search(failure.message):
-        return _NO_SUCH_PRODUCT.search(failure.message) is not None
+        return _REFUSAL_IN_THOSE_WORDS.search(failure.message) is not None
     by_type = failure.exception in ("NotImplementedError", "UnsupportedError")
     return by_type or REFUSAL.search(failure.message) is not None
 

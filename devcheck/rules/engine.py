@@ -65,6 +65,8 @@ def observe(report: Report) -> list[tuple[Finding, Observation]]:
         (_located(report, _finding(report.facts, rule, seen, absorbed.get(id(seen), []))), seen)
         for rule, seen in kept
     ]
+    # Among equals wrong values come first, since a program shows no sign of them.
+    ranked.sort(key=lambda pair: pair[0].code != "wrong-values")
     return sorted(ranked, key=lambda pair: _importance(pair[0].severity, pair[1]))
 
 

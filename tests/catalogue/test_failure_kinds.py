@@ -48,6 +48,7 @@ _int_mm_out_cuda not compiled for this platform.
 CUDA error: CUBLAS_STATUS_NOT_SUPPORTED when calling cublasLtMatmul with m 48 abType 3 cType 10
 torch._grouped_mm is only supported on CUDA devices with compute capability = 9.0
 Undefined type Float8_e4m3fn
+INTERNAL ASSERT FAILED [...] Now _scaled_mm only supports per-tensor scaling for CPU backend.
 USE_FLASH_ATTENTION was not enabled for build.
 BFloat16 gemm in CUDA requires Ampere or later GPU
 CUDA error: CUBLAS_STATUS_NOT_SUPPORTED when calling `cublasGemmStridedBatchedEx(a, CUDA_R_16BF)`

@@ -83,6 +83,35 @@ def test_a_prediction_reads_the_table_unless_the_scan_saw_better(status, expecte
     assert bool(forecast.known_bug) == (status == "skipped")
 
 
+NO_DEVICE = "RuntimeError: tensor does not have a device"
+# As an H100 gave them, with torch 2.11.
+ON_AN_H100 = [
+    ("aminmax:dim=none,keepdim=true", "wrong", "gave shape [], not [1, 1, 1]"),
+    ("batch_norm:eps=0.5,weight=none,form=backward", "error", NO_DEVICE),
+    ("batch_norm.training:statistics=running,weight=none,form=backward", "error", NO_DEVICE),
+    ("instance_norm:eps=0.5,weight=none,form=backward", "error", NO_DEVICE),
+    ("channel_shuffle:layout=sliced", "error", "RuntimeError: view size is not compatible with"),
+    ("embedding_renorm_:layout=transposed", "wrong", "36 of 63 elements differ"),
+]
+
+
+def findings_of(*failures):
+    results = [replace(result("cuda:0", case, status), detail=d) for case, status, d in failures]
+    stacks = [Stack("torch", version="2.11.0")]
+    return diagnose(report(cuda(), results=[result("cuda:0", "mm"), *results], stacks=stacks))
+
+
+def test_a_healthy_h100_has_only_known_bugs():
+    found = [finding.known_bug for finding in findings_of(*ON_AN_H100)]
+    assert all(found) and len(set(found)) == 4
+
+
+def test_wrong_values_come_before_an_error_of_the_same_severity():
+    raises = ("abs:layout=sliced", "error", "RuntimeError: view size is not compatible with")
+    found = findings_of(raises, ("neg:layout=sliced", "wrong", "1 of 63 elements differ"))
+    assert [each.cases for each in found] == [["neg:layout=sliced"], ["abs:layout=sliced"]]
+
+
 def unpadded_pool_gradient(shape):
     """A model of CUDA's channels-last kernel, which looks for a pixel's windows with no padding."""
     sides = shape[2:]

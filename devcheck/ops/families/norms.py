@@ -186,6 +186,12 @@ def _by_hand(name: str, grouped: str, placed: str, *, centre: bool = True) -> Op
 _ROWS = "input.flatten(-len(normalized_shape))"
 _GROUPS = "input.reshape(len(input), num_groups, input.shape[1:].numel() // num_groups)"
 _CHANNELS = ".reshape(-1, *[1] * (input.dim() - 2))"
+_WITH_ONES = """
+    assert weight is None
+    ones = torch.ones_like(bias)
+    result = F.batch_norm(input, running_mean, running_var, ones, bias, training, momentum, eps)
+    result if running_mean is None else (result, running_mean, running_var)
+"""
 
 OPS = [
     _norm(
@@ -209,7 +215,8 @@ OPS = [
         _instance,
         _Norm.channel_bound,
         fallbacks=[
-            OpFallback("group_norm", "F.group_norm(input, input.shape[1], weight, bias, eps)")
+            OpFallback("group_norm", "F.group_norm(input, input.shape[1], weight, bias, eps)"),
+            _by_hand("mean and variance", "input.flatten(2)", _CHANNELS),
         ],
     ),
     _norm(
@@ -217,5 +224,12 @@ OPS = [
         _batch,
         lambda norm: (norm.channel_bound(), *[beside(4, norm.terms)] * 2),
         _with_statistics,
+        fallbacks=[
+            OpFallback(
+                "a weight of ones",
+                _WITH_ONES,
+                lambda weight, bias: weight is None and bias is not None,
+            )
+        ],
     ),
 ]

@@ -94,6 +94,10 @@ def _unique(
 
 
 _TOP_BY_SORT = "tuple(each.narrow(dim, 0, k) for each in self.sort(dim, largest))"
+_EACH_EXTREME = """
+    dims = tuple(range(self.dim())) if dim is None else dim
+    self.amin(dims, keepdim), self.amax(dims, keepdim)
+"""
 _COMPARE_WITH_EACH = """
     tested = torch.as_tensor(test_elements, device=elements.device).reshape(-1)
     (elements.unsqueeze(-1) == tested).any(-1) != invert
@@ -107,6 +111,7 @@ OPS = [
         lambda self, dim=None, keepdim=False: tuple(
             over_dims(function)(self, dim, keepdim) for function in (np.min, np.max)
         ),
+        fallbacks=[OpFallback("amin and amax", _EACH_EXTREME)],
     ),
     Op("sort", _sort, inputs=untied),
     Op(

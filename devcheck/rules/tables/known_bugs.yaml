@@ -194,6 +194,49 @@ bugs:
     fallback: Make the input contiguous first.
     ops: avg_pool2d_backward
     when: padded-channels-last
+  # These four were seen with torch 2.11. Their code is the same in its older sources and in 2.14.1.
+  - id: torch-cuda-aminmax-keepdim
+    summary: aminmax over all dimensions ignores keepdim
+    stack: torch
+    kinds: [cuda, rocm]
+    cases: ["aminmax:*dim=none,keepdim=true*", "aminmax:*call=*"]
+    detail: '^gave shape \[\], not \[1\b'
+    source: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/native/cuda/ReduceOps.cpp
+    fallback: Use amin and amax.
+  - id: torch-cuda-batch-norm-bias-gradient
+    summary: the backward pass of batch and instance norms raises an error where they have a bias and no weight
+    stack: torch
+    kinds: [cuda, rocm]
+    cases: ["batch_norm*weight=none*form=backward", "instance_norm:*weight=none*form=backward"]
+    statuses: [error]
+    detail: tensor does not have a device
+    source: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/native/cuda/Normalization.cuh
+    fallback: Give it a weight of ones.
+  - id: torch-cuda-channel-shuffle-view
+    summary: channel_shuffle raises an error on an input that is not contiguous
+    stack: torch
+    # 2.0 refuses the op.
+    versions: ">=2.1"
+    kinds: [cuda, rocm]
+    cases: ["channel_shuffle:*layout=*"]
+    statuses: [error]
+    detail: view size is not compatible
+    source: https://github.com/pytorch/pytorch/blob/main/aten/src/ATen/native/ChanelShuffle.cpp
+    fallback: Make the input contiguous first.
+  - id: torch-cuda-embedding-renorm-strided
+    summary: an embedding's max_norm is wrong for weights that are not contiguous
+    stack: torch
+    kinds: [cuda, rocm]
+    cases:
+      - "embedding_renorm_:*layout=transposed*"
+      - "embedding_renorm_:*layout=sliced*"
+      - "embedding_renorm*layout=strided,call=*"
+    # The kernel takes a row's stride for its length, which can also carry it past the row.
+    detail: elements differ|^wrote outside
+    source: https://github.com/pytorch/pytorch/pull/195208
+    fallback: Make the weights contiguous first.
+    ops: embedding_renorm
+    when: strided-destination
   - id: torch-rocm-grouped-mm-crash
     summary: on Windows, _grouped_mm crashes on Radeon cards
     confirmed: false
