@@ -9,11 +9,12 @@ from devcheck.authoring import FLOATS, Choices, Probe, Tensor, Variant, ending_i
 from devcheck.catalogue.probe import Values
 from devcheck.ops.parts import ROUNDED
 
-from ._axes import choices, medium, torch_only, wide_dtypes, widening
+from ._axes import choices, medium, singly, torch_only, wide_dtypes, widening
 from ._values import ORDINARY, PAST_15_BITS, PAST_16_BITS, WIDE, untied, with_ladder
 
 _SHAPE = (7, 33)
 _BLOCK = (3, 7, 11)
+IMAGE = (2, 3, 4, 5)
 _EVEN_SHAPE = (16, 32)
 UNTIED = untied(math.prod(_SHAPE))
 # Sums of small whole numbers are exact in any order. The last ones show an op that stops early.
@@ -34,21 +35,25 @@ def along_dimension(
     variants: Sequence[Variant] = (),
     others: Mapping[str, Sequence[Any]] = {},
     widens: bool = False,
+    several: bool = False,
     more: Sequence[Choices] = (),
     **fields: Any,
 ) -> Probe:
     """`torch.name(x, dim)`. `long` has the values of one long row, `many` of many short ones.
 
-    `others` has values for its arguments, and `widens` says that it takes a `dtype`.
+    `others` has values for its arguments. `widens` says that it takes a `dtype`, and `several`
+    that it takes a list of dimensions.
     """
     block = Tensor(_BLOCK, x)
     own: dict[str, Any] = {"x": [widening(block)] * widens, **others}
+    dims = [-1, *[(2, 3), (-1, 0, 2)] * several]
+    image = singly(choices({"x": IMAGE}, "shape=image", dim=dims))
     usual: dict[str, Any] = {
         "torch": f"torch.{name}(x, dim)",
         "op": f"{name}(x, dim)",
         "out": f"torch.{name}(x, dim, out=out)",
         "backward": ("x",),
-        "choices": [choices({"x": block}, **own), *more],
+        "choices": [choices({"x": block}, **own), *more, image],
     }
     exact = {"tolerance": ROUNDED} if exact_when_long else {}
     shared = [

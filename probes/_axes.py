@@ -51,6 +51,11 @@ def widening(x: Tensor) -> Variant:
     )
 
 
+def ranks(*shapes: tuple[int, ...]) -> list[Variant]:
+    """Values for `x` with other numbers of dimensions, for which backends have other paths."""
+    return [Variant(f"rank={len(shape)}", {"x": shape}) for shape in shapes]
+
+
 def beside_core(probe: Probe, *given: Choices, **fields: Any) -> Probe:
     """More edge cases for a core probe, all of whose own are core ones."""
     inputs = {name: dataclasses.replace(each, layouts=()) for name, each in probe.inputs.items()}

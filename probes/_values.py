@@ -92,7 +92,8 @@ def untied(count: int) -> ByDtype:
 
     def domain(dtype: str) -> Domain:
         low = 0 if dtype == "uint8" else -(count // 2)
-        step = 1 / 8 if is_inexact(dtype) else 1
+        # float64's have bits that float32 lacks.
+        step = 1 / 7 if dtype == "float64" else 1 / 8 if is_inexact(dtype) else 1
         return distinct(low * step, (low + count - 1) * step)
 
     return domain

@@ -20,16 +20,17 @@ from devcheck.authoring import (
 from devcheck.catalogue.probe import Reference
 from devcheck.ops.families.activations import GATED, SMOOTH
 
-from ._axes import choices, only, ranges, tall
+from ._axes import choices, only, ranges, tall, torch_only
 from ._kernels import REALS, SIGNED_NUMBERS, kernel
 from ._pointwise import unary
-from ._values import PAST_16_BITS, ROOM, spread
+from ._values import PAST_16_BITS, ROOM, every_range, spread
 
 # Naive forms overflow somewhere in this range, at times only in a window less than 1 wide.
 _SWEEP = Variant(
     "values=sweep", {"x": Tensor((7, 73), ascending(-128, 128))}, ("float32", "float16")
 )
 _TANH_GELU = 'gelu(x, "tanh")'
+_APPROXIMATE: dict[str, Any] = {"torch": 'F.gelu(x, approximate="tanh")', "op": _TANH_GELU}
 _TAKE_OUT = ("gelu", "softplus", "logsigmoid")
 
 
@@ -118,7 +119,13 @@ PROBES = [
     _activation(
         "relu", special=True, dtypes=NUMBERS, kernel=kernel("out = max(x, T(0));", SIGNED_NUMBERS)
     ),
-    _activation("relu6", op="hardtanh(x, 0, 6)", x=uniform(-4, 8), dtypes=(*FLOATS, *SIGNED)),
+    _activation(
+        "relu6",
+        op="hardtanh(x, 0, 6)",
+        x=uniform(-4, 8),
+        dtypes=(*FLOATS, *SIGNED),
+        rare_dtypes=("uint8",),
+    ),
     _activation(
         "hardtanh",
         dtypes=(*FLOATS, *SIGNED),
@@ -146,7 +153,12 @@ PROBES = [
                 {"x": Tensor((7, 73), ascending(-16, 16))},
                 FLOATS,
                 strided=True,
-                replace={"torch": 'F.gelu(x, approximate="tanh")', "op": _TANH_GELU},
+                replace=_APPROXIMATE,
+            ),
+            torch_only(
+                "approximate=tanh,values=range",
+                {"x": Tensor((8, 24), every_range())},
+                **_APPROXIMATE,
             ),
         ),
         kernel=_GELU_KERNEL,
@@ -198,7 +210,7 @@ PROBES = [
             Variant("size=empty", {"x": (0, 18)}),
             tall({"x": (PAST_16_BITS, 2)}),
             Variant("size=large", {"x": (1, 2 * PAST_16_BITS)}),
-            ranges({"x": (12, 18)}),
+            ranges({"x": (12, 16)}),
             Variant("values=wide", {"x": spread(0.9)}, FLOATS),
         ],
     ),

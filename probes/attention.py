@@ -145,6 +145,8 @@ PROBES = [
             Variant("causal=true", {"causal": True}),
             Variant("shape=cross", _inputs(2, 3, 5, 11, 16)),
             Variant("shape=decoding", _inputs(1, 2, 1, 33, 64)),
+            torch_only("shape=narrow-values", {"v": (2, 3, 9, 8)}),
+            torch_only("rank=3", dict.fromkeys("qkv", (3, 9, 16))),
             # Every row keeps a key: the answer for one that does not differs between versions.
             _masked("mask=bool", Tensor((9, 9), values(1, 0, 1, 1, 0), "bool", layouts=_LAYOUTS)),
             _masked(

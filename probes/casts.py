@@ -72,12 +72,14 @@ to = pointwise(
     "to",
     **_cast("float16"),
     inputs={"x": ORDINARY},
-    hard={"x": magnitude(1e-3, 6e4)},
+    hard={"x": magnitude(1e-4, 6e4)},
     dtypes=("float32",),
     backward=("x",),
     batched=("x",),
     variants=[
         torch_only("values=special", {"x": SPECIAL}),
+        # Rounding by adding to the bits turns NaN into a number.
+        torch_only("target=bfloat16,values=special", {"x": SPECIAL}, **_cast("bfloat16")),
         torch_only("values=overflowing", {"x": magnitude(1e5, 1e30)}),
         *(
             Variant(

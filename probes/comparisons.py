@@ -113,15 +113,15 @@ def _extreme_kernel(function: str) -> Kernel:
 
 
 COMPARISONS = [
-    _comparison("eq", cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x == y);")),
-    _comparison("ne", cpu_dtypes=COMPLEX64, kernel=kernel("out = i32(x != y);", full=True)),
+    _comparison("eq", rare_dtypes=COMPLEX64, kernel=kernel("out = i32(x == y);")),
+    _comparison("ne", rare_dtypes=COMPLEX64, kernel=kernel("out = i32(x != y);", full=True)),
     _comparison("lt", kernel=kernel("out = i32(x < y);", also=("int32",))),
     _comparison("le", kernel=kernel("out = i32(x <= y);", full=True)),
     _comparison("gt", kernel=kernel("out = i32(x > y);", full=True)),
     _comparison("ge", kernel=kernel("out = i32(x >= y);", full=True)),
-    _classification("isnan", cpu_dtypes=COMPLEX64),
-    _classification("isinf", cpu_dtypes=COMPLEX64),
-    _classification("isfinite", cpu_dtypes=COMPLEX64),
+    _classification("isnan", rare_dtypes=COMPLEX64),
+    _classification("isinf", rare_dtypes=COMPLEX64),
+    _classification("isfinite", rare_dtypes=COMPLEX64),
     _classification("isposinf", full=True),
     _classification("isneginf", full=True),
     _classification("signbit", full=True),
@@ -140,6 +140,11 @@ _REPLACEMENTS = choices(
     posinf=[-1.5, 0.0],
     neginf=[0.0, 2.5],
 )
+
+
+def _one_limit(given: str, absent: str) -> Variant:
+    return Variant(f"{given}=tensor,{absent}=none", {given: Tensor((9,)), absent: None})
+
 
 CHOICES = [
     _extreme("maximum", kernel=_extreme_kernel("max")),
@@ -178,6 +183,8 @@ CHOICES = [
         variants=[
             Variant("shape=broadcast", {"x": (3, 7, 9)}),
             torch_only("value=-inf", {"value": -np.inf}, FLOATS),
+            # As attention masks are filled.
+            torch_only("value=lowest", {"value": value_range("float32")[0]}),
         ],
         choices=[choices(value=[0, -1.5, Tensor(())])],
         kernel=kernel("out = select(x, T($value), mask != 0);", full=True),
@@ -215,7 +222,8 @@ CHOICES = [
             only(
                 choices(low=[None, 0, -2.5], high=[None, 0, -0.5]),
                 lambda low=1, high=3: (low, high) != (None, None),
-            )
+            ),
+            choices(low=[_one_limit("low", "high"), _one_limit("high", "low")], high=()),
         ],
         kernel=kernel("out = clamp(x, T($low), T($high));"),
     ),
@@ -285,7 +293,7 @@ LOGIC = [
         hard=_high_bit,
         special=False,
         dtypes=_TRUTHS,
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         backward=(),
     ),
     _bitwise("bitwise_and", kernel=kernel("out = x & y;", WORDS)),

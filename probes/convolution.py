@@ -21,7 +21,17 @@ from devcheck.authoring import (
 from devcheck.ops.families.convolution import Windows, convolution
 from devcheck.ops.parts import roundings
 
-from ._axes import GPUS, choices, integer_products, medium, only, ranges, torch_only
+from ._axes import (
+    COMPLEX64,
+    GPUS,
+    choices,
+    integer_products,
+    medium,
+    only,
+    ranges,
+    tall,
+    torch_only,
+)
 from ._kernels import REALS, kernel
 from ._values import FACTORS, PAST_15_BITS, PAST_16_BITS, ROOM, WIDE, ladder, spread
 
@@ -57,7 +67,7 @@ def _shared(rank: int, rows: int = 1) -> list[Variant]:
 
 
 def _ranges(rank: int, channels: tuple[int, int]) -> Variant:
-    x = (2, 4, *[(24,), (4, 6), (2, 3, 4)][rank - 1])
+    x = (2, 4, *[(24,), (3, 8), (2, 2, 8)][rank - 1])
     return ranges({"x": x, "weight": (*channels, *[2] * rank), "bias": (ROOM,)}, ladder)
 
 
@@ -117,7 +127,8 @@ def _convolution(rank: int, variants: Sequence[Variant] = (), **fields: Any) -> 
         op="convolution(x, weight, bias, [stride], [padding], [dilation], False, [0], groups)",
         choices=[_geometry(rank)],
         default_backward=("float32", "float16") if rank == 2 else ("float32",),
-        cpu_dtypes=(*INTEGERS, "complex64"),
+        cpu_dtypes=INTEGERS,
+        rare_dtypes=COMPLEX64,
         backward=("x", "weight", "bias"),
         batched=("x",),
         variants=[
@@ -137,7 +148,7 @@ def _convolution(rank: int, variants: Sequence[Variant] = (), **fields: Any) -> 
     )
 
 
-def _transposed_convolution(rank: int, **fields: Any) -> Probe:
+def _transposed_convolution(rank: int, variants: Sequence[Variant] = (), **fields: Any) -> Probe:
     call = f"F.conv_transpose{rank}d(x, weight, bias, stride, padding)"
     return Probe(
         f"conv_transpose{rank}d",
@@ -151,17 +162,27 @@ def _transposed_convolution(rank: int, **fields: Any) -> Probe:
         op="convolution(x, weight, bias, [stride], [padding], [1], True, [0], 1)",
         choices=[_transposed_geometry(rank)],
         default_backward=("float32",),
-        cpu_dtypes=("int64", "complex64"),
+        cpu_dtypes=("int64",),
+        rare_dtypes=COMPLEX64,
         backward=("x", "weight", "bias"),
         batched=("x",),
         # oneDNN takes a quarter of a second to generate code for one long row.
-        variants=[*_shared(rank, rows=64), _ranges(rank, (4, ROOM))],
+        variants=[*_shared(rank, rows=64), _ranges(rank, (4, ROOM)), *variants],
         **fields,
     )
 
 
 def _layer(x: tuple[int, ...], weight: tuple[int, ...], **arguments: int) -> dict[str, Any]:
     return {"x": x, "weight": weight, "bias": weight[:1], **arguments}
+
+
+# Layers for which libraries have kernels of their own.
+_OWN_KERNELS = {
+    "kernel=1,stride=2": _layer((2, 16, 7, 9), (8, 16, 1, 1), padding=0, stride=2),
+    "kernel=patches": _layer((2, 3, 9, 12), (8, 3, 4, 4), padding=0, stride=4),
+    "groups=depthwise,stride=2": _layer((2, 4, 7, 9), (8, 1, 5, 5), groups=4, stride=2),
+    "padding=past-kernel": {"padding": 4},
+}
 
 
 def _constant_convolution(x: Array, weight: Array, bias: Array) -> Any:
@@ -173,6 +194,11 @@ def _magnitudes(
     x: Array, weight: Array, bias: Array, stride: Any, padding: Any, dilation: Any, groups: int
 ) -> Any:
     return convolution(abs(x), abs(weight), abs(bias), stride, padding, dilation, False, 0, groups)
+
+
+def _batch(rank: int) -> Variant:
+    ones = (1,) * (rank + 1)
+    return Variant("size=batch", _layer((PAST_16_BITS, *ones), (1, *ones), padding=0), ("float32",))
 
 
 _DIRECT_KERNEL = kernel(
@@ -215,6 +241,7 @@ CONVOLUTIONS = [
             Variant("kernel=1", _layer((2, 16, 7, 9), (8, 16, 1, 1), padding=0)),
             # A vision transformer's first layer, with overlap.
             Variant("kernel=16", _layer((2, 1, 36, 26), (24, 1, 16, 16), stride=10, padding=0)),
+            *(torch_only(axis, changes) for axis, changes in _OWN_KERNELS.items()),
             # Enough channels for tensor cores, Winograd and GEMM solvers.
             Variant("shape=tiled", _layer((1, 16, 32, 32), (32, 16, 3, 3)), ("float32", "float16")),
             # The depth of a diffusion model's layer, on a small image.
@@ -239,9 +266,8 @@ CONVOLUTIONS = [
         ],
         kernel=_DIRECT_KERNEL,
     ),
-    _convolution(3),
-    _transposed_convolution(1),
-    _transposed_convolution(2),
+    _convolution(3, [_batch(3)]),
+    *(_transposed_convolution(rank, [_batch(rank)]) for rank in (1, 2)),
     _transposed_convolution(3, brief=True),
 ]
 
@@ -307,6 +333,7 @@ UNFOLDING = [
             Variant("size=empty", {"x": (0, 12, 15)}),
             Variant("shape=tiled", {"x": (2, 16, 64), "size": (9, 9)}),
             Variant("size=large", {"x": (1, 4, PAST_15_BITS), "size": (2, PAST_15_BITS + 1)}),
+            tall({"x": (PAST_16_BITS, 1, 1), "size": (1, 1), "window": (1, 1)}),
             torch_only("values=wide", {"x": whole(-(2**21), 2**21)}, ("float32",)),
             ranges({"x": (2, 12, 15)}, ladder, tolerance=Tolerance(ulps=4)),
         ],

@@ -32,6 +32,7 @@ from ._kernels import REALS, SIGNED_NUMBERS, WORDS, kernel
 from ._pointwise import SHAPE, binary, pointwise, unary
 from ._values import (
     LONG,
+    MASK,
     NONZERO,
     ORDINARY,
     POSITIVE,
@@ -46,7 +47,7 @@ _SWEEP = Variant("values=sweep", {"x": Tensor((7, 73), ascending(-128, 128))})
 _MIXED = [
     torch_only(f"other={other}", {"y": Tensor(SHAPE, whole(1, 9), other)}, ("float32",))
     for other in ("float16", "int64")
-]
+] + [torch_only("other=bool", {"y": Tensor(SHAPE, MASK, "bool")}, ("float32",))]
 _HALFWAY = Variant("values=halfway", {"x": values(0.5, 1.5, 2.5, -0.5, -1.5, -2.5, 0.49, 7)})
 _ROUNDINGS = [
     torch_only(
@@ -58,7 +59,10 @@ _ROUNDINGS = [
     )
     for mode in ("floor", "trunc")
 ]
-_SCALED = [choices(alpha=[0, -1.5], y=[Variant(f"other={n}", {"y": n}) for n in (0, -2)])]
+_SCALED = [
+    choices(alpha=[0, -1.5], y=[Variant(f"other={n}", {"y": n}) for n in (0, -2)]),
+    choices({"y": (7, 1), "alpha": 2.5}, "other=column,alpha=2.5", alpha=()),
+]
 # No value is near half of a last place, where the rounding of a product would decide.
 _DECIMALS = choices(
     {"x": values(1.2345, -27.1828, 314.159, -0.0772, 16.18, 0.618), "decimals": 0},
@@ -120,7 +124,7 @@ ARITHMETIC = [
         hard=(spread(0.9), spread(0.9)),
         dtypes=NUMBERS,
         full_dtypes=COMPLEX,
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         variants=[torch_only("order=reversed", {}, torch="1 - x", op="rsub(x, 1)", backward=())],
         choices=_SCALED,
         kernel=kernel("out = x - y;"),
@@ -139,7 +143,7 @@ ARITHMETIC = [
         hard=(spread(0.7), magnitude(0.1, 10)),
         dtypes=NUMBERS,
         full_dtypes=COMPLEX64,
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         ranged={},
         variants=_ROUNDINGS,
         choices=[choices(rounding_mode=_ROUNDINGS, y=[Variant("other=-3", {"y": -3})])],
@@ -148,7 +152,8 @@ ARITHMETIC = [
     unary(
         "neg",
         dtypes=(*FLOATS, *SIGNED),
-        cpu_dtypes=("uint8", "complex64"),
+        rare_dtypes=("uint8",),
+        cpu_dtypes=COMPLEX64,
         kernel=kernel("out = -x;", SIGNED_NUMBERS, full=True),
     ),
     unary("abs", dtypes=NUMBERS, kernel=kernel("out = abs(x);")),
@@ -161,6 +166,7 @@ ARITHMETIC = [
     unary(
         "square",
         hard=spread(0.49),
+        variants=[long_integers({"x": whole(2**31, 2**31 + 2**29)})],
         cpu_dtypes=COMPLEX64,
         dtypes=NUMBERS,
         kernel=kernel("out = x * x;", full=True),
@@ -169,7 +175,7 @@ ARITHMETIC = [
         "reciprocal",
         x=NONZERO,
         hard=spread(0.9),
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         kernel=_built_in("T(1) / x", 2.5, Tolerance(ulps=2.5), full=True),
     ),
     unary(
@@ -328,7 +334,7 @@ POWERS = [
         special=False,
         scalars=(0, 1, -2),
         dtypes=(*FLOATS, "int64", "int32"),
-        cpu_dtypes=("int16", "int8", "uint8"),
+        rare_dtypes=("int16", "int8", "uint8"),
         variants=[
             torch_only(
                 "values=negative",
@@ -339,6 +345,7 @@ POWERS = [
                 Variant(f"exponent={power}", {"y": power}, ("float32",))
                 for power in (2, 0.5, -0.5, -1, 1.75)
             ),
+            long_integers({"x": LONG, "y": whole(0, 1)}),
             Variant("base=scalar", {"x": 10000.0, "y": uniform(-1, 1)}, ("float32",)),
         ],
         kernel=_POWER_KERNEL,
@@ -488,7 +495,8 @@ FUSED = [
         variants=[
             long_integers(
                 {"x": LONG, "y": values(2**55 + 1, -1), "z": values(-1, 2**55 + 1), "value": 3}
-            )
+            ),
+            torch_only("value=3", {"value": 3}, SIGNED[1:]),
         ],
         kernel=kernel("out = fma($value * y, z, x);", REALS),
     ),
@@ -500,7 +508,7 @@ FUSED = [
         inputs={"x": ORDINARY, "y": ORDINARY, "weight": uniform(0, 1)},
         hard={"x": spread(0.9), "y": spread(0.9)},
         ranged={},
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         inplace="x.lerp_(y, weight)",
         out="torch.lerp(x, y, weight, out=out)",
         backward=("x", "y", "weight"),

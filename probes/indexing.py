@@ -1,6 +1,8 @@
 """Reading and writing by index or by mask."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from devcheck.authoring import (
@@ -24,17 +26,19 @@ from ._axes import (
     medium,
     only,
     ranges,
+    tall,
     torch_only,
     wide_dtypes,
 )
 from ._kernels import REALS, kernel
 from ._values import CROWDED, LONG, MASK, PAST_15_BITS, PAST_16_BITS, WIDE, every_range, spread
-from .core.indexing import scatter
+from .core.indexing import index, scatter
 
 _ADDED = (*FLOATS, "int64", "int32")
 _NARROW = ("int16", "int8", "uint8")
 # Sums of these are exact, so the order of atomic additions does not show.
 _SMALL = whole(-8, 8)
+_FLAT = PAST_16_BITS + 64
 
 
 def _indices(shape: tuple[int, ...], size: int) -> Tensor:
@@ -55,10 +59,14 @@ def _indexing(
     hard: Mapping[str, Any] = {"x": WIDE},
     ranged: Variant | None = None,
     dtypes: Sequence[str] = MOVED,
+    flat: bool = False,
     variants: Sequence[Variant] = (),
     **fields: Any,
 ) -> Probe:
-    """`sized(size, count)` gives the inputs for `count` indices into a dimension of `size`."""
+    """`sized(size, count)` gives the inputs for `count` indices into a dimension of `size`.
+
+    `flat` says that it takes them in one dimension too.
+    """
 
     def narrow(size: int) -> dict[str, Tensor]:
         return dict(sized(size, size, 1))
@@ -71,6 +79,9 @@ def _indexing(
         # Rows that vector loads take whole.
         Variant("shape=tiled", sized(16, 8, 32)),
     ]
+    if flat:
+        vectors = {n: replace(t, shape=(math.prod(t.shape),)) for n, t in narrow(_FLAT).items()}
+        shared.append(torch_only("size=flat", {**vectors, "dim": 0}))
     if "float32" in dtypes:
         roomy = sized(16, 8, 32)
         shared.append(ranged or ranges(roomy | {name: roomy[name].shape for name in hard}))
@@ -108,6 +119,20 @@ _PLACES = _indices((5, 6, 4), 7)
 _INT32_INDEX = torch_only("index=int32", {"index": Tensor((6,), whole(0, 6), "int32")})
 
 READS = [
+    beside_core(
+        index,
+        rare_dtypes=("int16", "int8", "complex64"),
+        variants=[
+            # A slice between two indices sends their dimension to the front.
+            torch_only(
+                "indices=apart",
+                {"x": (7, 3, 8)},
+                torch="x[rows, :, rows]",
+                op="index(x, [rows, None, rows])",
+            ),
+            torch_only("indices=int32", {"rows": Tensor((8,), whole(-7, 6), "int32")}),
+        ],
+    ),
     _indexing(
         "index_select",
         "torch.index_select(x, dim, index)",
@@ -125,6 +150,7 @@ READS = [
         "gather(x, dim, index)",
         _columns,
         arguments={"dim": 1},
+        flat=True,
         out="torch.gather(x, dim, index, out=out)",
         variants=[torch_only("dim=first", {"x": (7, 6), "dim": 0})],
         choices=[choices({"x": _CUBE, "index": _PLACES}, dim=[-1, -2])],
@@ -136,6 +162,8 @@ READS = [
         "embedding(x, index)",
         _rows,
         dtypes=FLOATS,
+        # Quantised tables.
+        rare_dtypes=("int8", "uint8"),
         variants=[
             Variant("shape=batched", {"x": (50, 64), "index": _indices((3, 11), 50)}, strided=True),
             _INT32_INDEX,
@@ -159,6 +187,9 @@ READS = [
         "torch.masked_select(x, mask)",
         "masked_select(x, mask)",
         _masked,
+        flat=True,
+        out="torch.masked_select(x, mask, out=out)",
+        variants=[Variant("size=scalar", {"x": (), "mask": ()})],
     ),
     _indexing(
         "nonzero",
@@ -168,6 +199,8 @@ READS = [
         hard={"x": lambda dtype: values(0, 2**40 if dtype == "int64" else 256, 0, 0.25)},
         variants=[long_integers({"x": values(0, -256, 2**55, 0, 2**16)})],
         returns=("int64",),
+        flat=True,
+        out="torch.nonzero(x, out=out)",
         backward=(),
     ),
     _indexing(
@@ -223,7 +256,8 @@ def _accumulating(name: str, dim: int, sized: Any, **fields: Any) -> Probe:
         arguments={"dim": dim},
         hard={"x": spread(0.7), "source": spread(0.7)},
         dtypes=_ADDED,
-        cpu_dtypes=(*_NARROW, "bool", "complex64"),
+        rare_dtypes=(*_NARROW, "bool", "complex64"),
+        flat=True,
         variants=[long_integers({"x": LONG, "source": LONG})],
         inplace=f"x.{name}_({call})",
         out=f"torch.{name}(x, {call}, out=out)",
@@ -259,6 +293,20 @@ WRITES = [
                 ("float32", "float16", "int64"),
                 torch="x.index_put((index,), source, accumulate=True)",
                 op="index_put(x, [index], source, True)",
+            ),
+            # Counting, in place.
+            Variant(
+                "accumulate=true,source=scalar",
+                {
+                    "x": Tensor((7, 5), _SMALL, written=True),
+                    "index": replace(_indices((12,), 7), layouts=()),
+                    "source": Tensor((), values(3)),
+                },
+                strided=True,
+                replace={
+                    "torch": "x.index_put_((index,), source, True)",
+                    "op": "index_put(x, [index], source, True)",
+                },
             ),
         ],
         choices=[
@@ -330,7 +378,9 @@ WRITES = [
         choices=[choices(_SCATTERED, reduce=["sum", "prod", "mean", "amin"])],
         hard=_BOTH_WIDE,
         dtypes=_ADDED,
-        cpu_dtypes=(*_NARROW, "bool"),
+        rare_dtypes=_NARROW,
+        cpu_dtypes=("bool",),
+        flat=True,
         inplace="x.scatter_reduce_(dim, index, source, reduce)",
         backward=(),
         variants=[torch_only("reduce=sum", {"reduce": "sum"})],
@@ -356,7 +406,11 @@ WRITES = [
             {"x": _CUBE, "index": _ONCE_EACH, "src": _CUBE, "dim": 1},
             replace={"torch": "x.scatter(dim, index, src)", "op": "scatter(x, dim, index, src)"},
         ),
-        variants=[ranges({"x": (4, 48), "src": (4, 48)})],
+        rare_dtypes=("int16", "int8", "complex64"),
+        variants=[
+            ranges({"x": (4, 48), "src": (4, 48)}),
+            tall({"x": (_FLAT, 2), "index": _indices((_FLAT, 1), 2), "src": (_FLAT, 1)}),
+        ],
     ),
     _indexing(
         "masked_scatter",
@@ -364,6 +418,7 @@ WRITES = [
         "masked_scatter(x, mask, source)",
         lambda size, count, width: _masked(size, count, width) | {"source": Tensor((size, width))},
         hard=_BOTH_WIDE,
+        flat=True,
         inplace="x.masked_scatter_(mask, source)",
         backward=("x", "source"),
     ),
@@ -403,10 +458,11 @@ SEARCHES = [
         hard=_WIDE_SEARCH,
         ranged=ranges({"x": (6, 32), "edges": Tensor((len(_STEPS),), values(*_STEPS))}),
         variants=[
-            long_integers({"x": CROWDED, "edges": values(*sorted(map(int, CROWDED.values[:7])))})
+            long_integers({"x": CROWDED, "edges": values(*sorted(map(int, CROWDED.values[:7])))}),
+            torch_only("other=scalar", {"x": 1}),
         ],
         dtypes=_ADDED,
-        cpu_dtypes=_NARROW,
+        rare_dtypes=_NARROW,
         returns=("int64",),
         out=f"torch.{name}({operands}, out=out)",
         choices=[only(choices(out_int32=[_SHORT], **more), _one_side)],

@@ -15,7 +15,7 @@ from devcheck.authoring import (
     positive_definite,
 )
 
-from ._axes import choices, integer_products, ranges
+from ._axes import choices, integer_products, ranges, tall
 from ._values import PAST_16_BITS, spread
 
 _SIZE = 7
@@ -140,7 +140,7 @@ OTHERS = [
         torch="torch.linalg.cross(x, y)",
         out="torch.linalg.cross(x, y, out=out)",
         dtypes=(*FLOATS, "int64"),
-        cpu_dtypes=(*INTEGERS, "complex64"),
+        rare_dtypes=(*INTEGERS, "complex64"),
         reference=lambda x, y, dim=-1: np.cross(x, y, axis=dim),
         choices=[
             choices(
@@ -157,6 +157,7 @@ OTHERS = [
             Variant(
                 "size=large", {"x": (PAST_16_BITS // 3 + 1, 3), "y": (PAST_16_BITS // 3 + 1, 3)}
             ),
+            tall({"x": (PAST_16_BITS, 3), "y": (1, 3)}),
             Variant("values=wide", {"x": spread(0.7)}),
             *integer_products("xy"),
             ranges({"x": (64, 3), "y": (64, 3)}),

@@ -70,7 +70,7 @@ POINTWISE = [
     _loss(
         "l1_loss",
         dtypes=(*FLOATS, "int64"),
-        cpu_dtypes=SIGNED,
+        rare_dtypes=SIGNED,
         variants=[long_integers({"x": LONG, "y": LONG})],
     ),
     _loss("smooth_l1_loss", others={"beta": [0.0, 2.5]}),
@@ -131,7 +131,7 @@ def _classification(name: str, op: str, *more: Choices, **others: Sequence[Any])
             Variant("size=wide", sized(1, PAST_16_BITS)),
             Variant("size=tall", sized(PAST_16_BITS, 2)),
             Variant("values=wide", {"x": spread(0.9)}, FLOATS),
-            ranges({"x": (7, 33)}),
+            ranges({**sized(8, 32), "x": (8, 32)}),
         ],
     )
 

@@ -19,7 +19,7 @@ from devcheck.authoring import (
 )
 from devcheck.ops.parts import roundings
 
-from ._axes import beside_core, choices, medium, ranges, tall
+from ._axes import beside_core, choices, medium, ranges, ranks, tall, torch_only
 from ._kernels import (
     REALS,
     across_lanes,
@@ -33,6 +33,8 @@ _TRAINED = ("float32", "bfloat16")
 _RUNNING = {"mean": Tensor((6,)), "variance": Tensor((6,), POSITIVE)}
 _INFERENCE: dict[str, Any] = {"momentum": (), "cudnn_enabled": ()}
 _HUGE = Variant("values=huge", {"x": magnitude(1e6, 1e15)}, ("float32",))
+# Their variance is near `eps`, which other values hide.
+_SMALL = torch_only("values=small", {"x": uniform(-4e-3, 4e-3)})
 
 
 def _large(dtypes: Sequence[str] = FLOATS) -> Variant:
@@ -57,6 +59,11 @@ def _normalisation(
             medium(long(PAST_15_BITS // 2 + 1)),
             Variant("size=large", long(PAST_16_BITS)),
             Variant("shape=tiled", {"x": (2, 6, 8, 8)}),
+            Variant(
+                "size=batch", {"x": (PAST_16_BITS, 1, 2), "weight": (1,), "bias": (1,), "groups": 1}
+            ),
+            *ranks((2, 6, 9), (2, 6, 2, 3, 5)),
+            _SMALL,
             _large(),
             _HUGE,
             Variant("values=shifted", {"x": uniform(28, 36)}, ("float32",)),
@@ -91,6 +98,7 @@ def _row_sizes(*weights: str) -> list[Variant]:
         Variant("size=tall", sized(PAST_16_BITS, 2), ("float32",)),
         _large(),
         _HUGE,
+        _SMALL,
         ranges(sized(3, ROOM)),
     ]
 
@@ -123,7 +131,12 @@ PROBES = [
             **dict.fromkeys(("weight", "bias"), Tensor((12,), layouts=())),
         },
         dtypes=_TRAINED,
-        variants=[ranges({"x": (1, 3, ROOM), "weight": (ROOM,), "bias": (ROOM,)})],
+        variants=[
+            ranges({"x": (1, 3, ROOM), "weight": (ROOM,), "bias": (ROOM,)}),
+            *ranks((5, 12), (2, 3, 5, 12)),
+            _SMALL,
+            torch_only("eps=1e-12,values=small", {"x": uniform(-4e-6, 4e-6), "eps": 1e-12}),
+        ],
         backward=layer_norm.backward,
         default_backward=_TRAINED,
     ),
@@ -159,6 +172,7 @@ PROBES = [
         "batch_norm.training",
         "F.batch_norm(x, None, None, weight, bias, training=True)",
         "batch_norm(x, weight, bias, None, None, True)",
+        ranks((9, 6)),
         choices=[
             choices(
                 {name: dataclasses.replace(each, written=True) for name, each in _RUNNING.items()},
@@ -191,6 +205,7 @@ PROBES = [
         variants=[
             Variant("size=empty", {"x": (0, 6, 5, 7)}),
             Variant("shape=tiled", {"x": (2, 16, 8, 8), **_channels(16)}),
+            *ranks((9, 6), (2, 6, 9), (2, 6, 2, 3, 5)),
             tall({"x": (PAST_16_BITS, 1, 1, 1), **_channels(1)}),
             Variant("size=large", {"x": (1, 1, 1, PAST_16_BITS), **_channels(1)}),
             Variant("values=wide", {"x": spread(0.7)}, FLOATS),
@@ -248,8 +263,9 @@ PROBES = [
         tolerance=_SCALED,
         variants=[
             Variant("size=wide", {"x": (1, PAST_16_BITS), "gain": (1, 1)}),
+            tall({"x": (PAST_16_BITS, 2), "gain": (PAST_16_BITS, 1)}),
             _large(("float32", *HALVES)),
-            ranges({"x": (ROOM, 3), "gain": (ROOM, 1)}),
+            ranges({"x": (ROOM, 8), "gain": (ROOM, 1)}),
         ],
     ),
 ]

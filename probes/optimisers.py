@@ -48,7 +48,7 @@ def _foreach(
     variants: Sequence[Variant] = (),
     **others: Any,
 ) -> Probe:
-    """In place, on lists of two tensors: each input, and a copy of it. `rest` may name `number`."""
+    """In place, on `x` and a copy, with each other input twice. `rest` may name `number`."""
     inputs = {
         "x": Tensor(_SHAPE, x, written=True),
         **{each: Tensor(_SHAPE, given) for each, given in others.items()},
@@ -57,15 +57,15 @@ def _foreach(
     wide["x"] = Tensor((8, 16), hard, written=True)
     first = Tensor((8, 24), POSITIVE_RANGE if x is POSITIVE else every_range(), written=True)
     ranged = {"x": first, **dict.fromkeys(others, (8, 24))}
-    lists = "".join(f", [{each}, {each}.clone()]" for each in others)
+    lists = "".join(f", [{each}, {each}]" for each in others)
     return Probe(
         f"_foreach_{name}_",
         inputs,
         f"both = [x, x.clone()]\ntorch._foreach_{name}_(both{lists}{rest})\ntuple(both)",
-        op=f"_foreach_{name}([x, x]{lists.replace('.clone()', '')}{rest})",
+        op=f"_foreach_{name}([x, x]{lists}{rest})",
         arguments={} if usual is None else {"number": usual},
         choices=[] if usual is None else [choices(number=[0, -4 * usual])],
-        cpu_dtypes=("complex64",),
+        rare_dtypes=("complex64",),
         variants=[*_sizes(inputs), Variant("values=wide", wide, FLOATS), ranges(ranged), *variants],
     )
 
@@ -92,13 +92,13 @@ MULTI_TENSOR = [
     Probe(
         "_foreach_norm",
         inputs={"x": Tensor(_SHAPE)},
-        torch="tuple(torch._foreach_norm([x, x.clone()]))",
+        torch="tuple(torch._foreach_norm([x, x]))",
         op="_foreach_norm([x, x])",
         choices=[
             choices(
                 {"order": 2},
                 replace={
-                    "torch": "tuple(torch._foreach_norm([x, x.clone()], order))",
+                    "torch": "tuple(torch._foreach_norm([x, x], order))",
                     "op": "_foreach_norm([x, x], order)",
                 },
                 order=[0, 1, -1, math.inf],

@@ -77,6 +77,14 @@ def _adaptive_pooling(name: str, rank: int, prefix: str = "", **fields: Any) -> 
 def _windows(name: str, rank: int, **more: Sequence[Any]) -> list[Choices]:
     """With `ceil_mode`, each of these has a last window that hangs over the edge."""
     shape = (1, 2, *(4, 7, 10)[-rank:]) if rank < 3 else (1, 1, 4, 7, 9)
+    together: dict[str, Any] = {
+        **{
+            each: (size,) * rank
+            for each, size in (("kernel_size", 3), ("stride", 2), ("padding", 1))
+        },
+        "ceil_mode": True,
+        **{each: given[0] for each, given in more.items() if each != "divisor_override"},
+    }
     return [
         choices(
             {"x": Tensor(shape, untied(int(np.prod(shape)))), "kernel_size": (3,) * rank},
@@ -87,7 +95,14 @@ def _windows(name: str, rank: int, **more: Sequence[Any]) -> list[Choices]:
             padding=[(1, 0, 1)[-rank:]],
             ceil_mode=[True],
             **more,
-        )
+        ),
+        # All at once: the last window then holds pixels, padding and what lies beyond.
+        choices(
+            {"x": Tensor(shape, untied(int(np.prod(shape)))), **together},
+            "options=all",
+            {"torch": f"F.{name}{rank}d(x)", "op": f"{name}{rank}d(self=x)"},
+            **dict.fromkeys([*together, *more], ()),
+        ),
     ]
 
 

@@ -19,7 +19,16 @@ from devcheck.authoring import (
 from devcheck.catalogue.layouts import WITH_CROPPED
 from devcheck.ops.parts import ROUNDED, roundings
 
-from ._axes import COMPLEX64, beside_core, choices, integer_products, medium, ranges, torch_only
+from ._axes import (
+    COMPLEX64,
+    beside_core,
+    choices,
+    integer_products,
+    medium,
+    ranges,
+    ranks,
+    torch_only,
+)
 from ._values import FACTORS, PAST_15_BITS, PAST_16_BITS, ROOM, ladder, spread
 from .core.layers import matmul
 
@@ -27,6 +36,7 @@ Shapes = Callable[[int, int, int], Mapping[str, tuple[int, ...]]]
 
 # Sums of products of these are exact in float32, so one stray or missing term shows.
 _SMALL = whole(-2, 2)
+_DECODING = ("mm", "bmm", "addmm", "linear")
 
 
 def _is_ordinary_size(variant: Variant) -> bool:
@@ -59,6 +69,8 @@ def _product(
     shared = [
         # Sizes that tensor cores take.
         Variant("shape=tiled", shapes(32, 64, 48), ("float32", "float16", "bfloat16")),
+        # Decoding one token takes a kernel of its own.
+        Variant("shape=row", shapes(1, 64, 48), ("float16",), full=name not in _DECODING),
         Variant("size=empty", shapes(0, 17, 13)),
         Variant("size=no-terms", shapes(9, 0, 13)),
         medium(shapes(2, 1, PAST_15_BITS)),
@@ -83,7 +95,8 @@ def _product(
     usual: dict[str, Any] = {
         "backward": tuple(inputs),
         "full_dtypes": COMPLEX64,
-        "cpu_dtypes": (*INTEGERS, *COMPLEX64),
+        "cpu_dtypes": INTEGERS,
+        "rare_dtypes": COMPLEX64,
     }
     return Probe(
         name,
@@ -140,7 +153,15 @@ def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
 
 
 PRODUCTS = [
-    beside_core(matmul, variants=[ranges({"a": (16, 16), "b": (16, 16)})]),
+    beside_core(
+        matmul,
+        variants=[
+            ranges({"a": (16, 16), "b": (16, 16)}),
+            Variant("shape=broadcast", {"a": (2, 1, 5, 8), "b": (3, 8, 6)}),
+            Variant("shape=vector-first", {"a": (8,), "b": (3, 8, 6)}),
+            Variant("shape=vector-last", {"a": (3, 5, 8), "b": (8,)}),
+        ],
+    ),
     _product(
         "mm",
         "torch.mm(x, y)",
@@ -171,6 +192,9 @@ PRODUCTS = [
         },
         batched=("x",),
         out="F.linear(x, y, bias, out=out)",
+        choices=[
+            choices(x=ranks((17,), (3, 5, 17), (2, 3, 5, 17))),
+        ],
         variants=[
             Variant("shape=batched", {"x": (3, 5, 17)}, strided=True),
             torch_only(
@@ -205,6 +229,8 @@ PRODUCTS = [
         lambda rows, depth, columns: {"x": (rows,), "y": (columns,)},
         out="torch.outer(x, y, out=out)",
         dtypes=(*FLOATS, "int64"),
+        rare_dtypes=(*INTEGERS, *COMPLEX64),
+        cpu_dtypes=(),
     ),
     _product(
         "addmv",
@@ -252,7 +278,7 @@ DISTANCES = [
             Variant("size=empty", {"x": (0, 17)}),
             Variant("size=large", {"x": (1, PAST_16_BITS), "y": (2, PAST_16_BITS)}),
             Variant("values=wide", {"x": spread(0.4)}),
-            ranges({"x": (12, 17), "y": (12, 17)}),
+            ranges({"x": (12, 16), "y": (12, 16)}),
         ],
     ),
     Probe(
@@ -268,8 +294,9 @@ DISTANCES = [
         variants=[
             Variant("size=empty", {"x": (0, 17), "y": (0, 17)}),
             Variant("size=large", {"x": (1, PAST_16_BITS), "y": (1, PAST_16_BITS)}, ("float32",)),
+            Variant("size=tall", {"x": (PAST_16_BITS, 2), "y": (PAST_16_BITS, 2)}, ("float32",)),
             Variant("values=wide", {"x": spread(0.3)}, ("float32", "bfloat16")),
-            ranges({"x": (12, 17), "y": (12, 17)}),
+            ranges({"x": (12, 16), "y": (12, 16)}),
         ],
     ),
 ]

@@ -13,6 +13,7 @@ from devcheck.authoring import (
     Tensor,
     Tolerance,
     Variant,
+    distinct,
     ending_in,
     magnitude,
     uniform,
@@ -65,6 +66,7 @@ SUMS = [
     along_dimension(
         "sum",
         widens=True,
+        several=True,
         hard=spread(0.65),
         dtypes=(*WITH_BOOL, "complex64"),
         returns=("accumulated",),
@@ -83,8 +85,9 @@ SUMS = [
     along_dimension(
         "mean",
         widens=True,
+        several=True,
         hard=spread(0.65),
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         variants=[*_whole_tensor("mean"), _SEVERAL, _NAN, _SCALAR],
         kernel=_MEAN_KERNEL,
     ),
@@ -99,7 +102,7 @@ SUMS = [
 
 
 _SHIFTED = Variant("values=shifted", {"x": uniform(996, 1004)}, ("float32",))
-_MOMENTS: dict[str, Any] = {"hard": spread(0.4), "many": values(1, -2, 3, 0.5, -4)}
+_MOMENTS: dict[str, Any] = {"hard": spread(0.4), "many": values(1, -2, 3, 0.5, -4), "several": True}
 
 MOMENTS = [
     along_dimension(
@@ -126,6 +129,7 @@ MOMENTS = [
         out="torch.linalg.vector_norm(x, order, dim, out=out)",
         variants=[torch_only("order=1", {"order": 1}), _SEVERAL],
         widens=True,
+        several=True,
         others={"order": [math.inf]},
         more=[
             singly(choices({"x": NONZERO}, order=[0, -1, 0.5, 3, -math.inf], dim=(), keepdim=()))
@@ -158,21 +162,25 @@ def _extreme(name: str) -> list[Probe]:
     shared: dict[str, Any] = {"x": UNTIED, "many": values(1, -2, 3, 0, -4), "dtypes": NUMBERS}
     # The first of equal elements is the documented answer.
     tied = Variant("values=tied", {"x": whole(-2, 2)}, ("float32", "int64"))
+    # Starting from zero shows only here.
+    side = distinct(-240, -10) if name == "max" else distinct(10, 240)
+    signed = torch_only("values=one-sign", {"x": side})
     return [
         along_dimension(
             name,
             torch=f"tuple(torch.{name}(x, dim))",
             out=None,
             returns=INDEXED,
-            cpu_dtypes=("bool",),
-            variants=[*_whole_tensor(name), _NAN],
+            rare_dtypes=("bool",),
+            variants=[*_whole_tensor(name), _NAN, signed],
             **shared,
         ),
         along_dimension(
             f"a{name}",
             kernel=_extreme_kernel(name),
-            cpu_dtypes=("bool",),
-            variants=[_SEVERAL, _NAN, _SCALAR],
+            rare_dtypes=("bool",),
+            variants=[_SEVERAL, _NAN, _SCALAR, signed],
+            several=True,
             others={"dim": [0, [0, -1], []]},
             **shared,
         ),
@@ -181,7 +189,13 @@ def _extreme(name: str) -> list[Probe]:
             kernel=_position_kernel(name),
             returns=("int64",),
             backward=(),
-            variants=[*_whole_tensor(f"arg{name}"), tied, long_integers({"x": CROWDED})],
+            variants=[
+                *_whole_tensor(f"arg{name}"),
+                tied,
+                signed,
+                _NAN,
+                long_integers({"x": CROWDED}),
+            ],
             others={"dim": [0, -1, None]},
             **shared,
         ),
@@ -196,7 +210,7 @@ def _truth(name: str, usual: int, **fields: Any) -> Probe:
         hard=lambda dtype: values(*[usual * _high_bit(dtype)] * 52, (1 - usual) * _high_bit(dtype)),
         long=ending_in(values(usual), 1 - usual),
         dtypes=("bool", *FLOATS, *SIGNED),
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         backward=(),
         variants=[
             Variant(
@@ -234,8 +248,9 @@ SELECTIONS = [
         "count_nonzero",
         x=whole(-1, 1),
         others={"dim": [-1, [0, -1], None]},
+        variants=[long_integers({"x": values(0, -256, 2**55, 0, 2**16)})],
         dtypes=WITH_BOOL,
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         returns=("int64",),
         out=None,
         backward=(),
@@ -285,7 +300,7 @@ SCANS = [
         long=ending_in(values(1, 2, -3, 5, -1, 0, -4), 50),
         dtypes=WITH_BOOL,
         returns=("accumulated",),
-        cpu_dtypes=COMPLEX64,
+        rare_dtypes=COMPLEX64,
         inplace="x.cumsum_(dim)",
         variants=[
             _SCALAR,
@@ -302,7 +317,7 @@ SCANS = [
         exact_when_long=True,
         long=ending_in(values(1, -1, 1), 3, 5),
         dtypes=(*FLOATS, "int64"),
-        cpu_dtypes=(*INTEGERS[1:], "bool"),
+        rare_dtypes=(*INTEGERS[1:], "bool", *COMPLEX64),
         returns=("accumulated",),
         inplace="x.cumprod_(dim)",
         variants=[long_integers({"x": values(2**55 + 1, *[-1, 1] * 16)})],
@@ -324,6 +339,8 @@ _LOGITS: dict[str, Any] = {
     "variants": [
         # exp() of these overflows unless the largest is subtracted first.
         Variant("values=large", {"x": uniform(90, 130)}, ("float32", "float16")),
+        # And of these is zero, unless the search for the largest starts below them.
+        torch_only("values=negative", {"x": uniform(-240, -200)}),
         torch_only(
             "values=masked", {"x": values(1, -math.inf, 2.5, -math.inf, -3)}, ("float32", "float16")
         ),
@@ -343,7 +360,7 @@ _SOFTMAX_KERNEL = workgroup_per_row(
 )
 
 SOFTMAX = [
-    along_dimension("softmax", kernel=_SOFTMAX_KERNEL, widens=True, out=None, **_LOGITS),
-    along_dimension("log_softmax", widens=True, out=None, **_LOGITS),
-    along_dimension("logsumexp", others={"dim": [0, [0, -1]]}, **_LOGITS),
+    along_dimension("softmax", kernel=_SOFTMAX_KERNEL, widens=True, **_LOGITS),
+    along_dimension("log_softmax", widens=True, **_LOGITS),
+    along_dimension("logsumexp", others={"dim": [0, [0, -1]]}, several=True, **_LOGITS),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 from devcheck.authoring import FLOATS, Array, Probe, Tensor, Tolerance, Variant, uniform, values
 from devcheck.catalogue.choices import label
 
-from ._axes import choices, medium, ranges, torch_only
+from ._axes import choices, medium, ranges, tall, torch_only
 from ._kernels import REALS, kernel
 from ._values import PAST_15_BITS, PAST_16_BITS, ladder, spread
 
@@ -57,7 +57,11 @@ def _resizing(mode: str, rank: int, variants: Sequence[Variant] = (), **fields: 
         arguments={"size": tuple(2 * size for size in sizes), "align": False},
         torch=torch,
         op=op,
-        choices=[choices(size=others, align=[True] * (not exact))],
+        choices=[
+            choices(size=others, align=[True] * (not exact)),
+            # As a decoder doubles an image, which has kernels of its own.
+            choices(size=[by_factors(2.0, 2.0, 2.0)] * (rank == 2), align=()),
+        ],
         backward=("x",),
         batched=("x",),
         variants=[*shared, *variants],
@@ -122,10 +126,10 @@ PROBES = [
                 "size=batch", {"image": (PAST_16_BITS, 1, 1, 2), "grid": (PAST_16_BITS, 1, 1, 2)}
             ),
             Variant("values=wide", {"image": spread(0.5)}),
-            ranges({"image": Tensor((2, 3, 5, 6), ladder()), "grid": (2, 8, 7, 2)}),
+            ranges({"image": Tensor((2, 3, 5, 8), ladder()), "grid": (2, 8, 7, 2)}),
         ],
     ),
-    _resizing("nearest", 1),
+    _resizing("nearest", 1, [tall({"x": (PAST_16_BITS, 1, 1), "size": (2,)})]),
     _resizing("nearest", 2, kernel=_NEAREST_KERNEL),
     _resizing("nearest", 3, brief=True),
     _resizing("linear", 1),

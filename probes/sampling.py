@@ -42,6 +42,7 @@ drawn = drawn.cpu().reshape(-1).tolist()
 torch.tensor(sorted(drawn[:: -(len(drawn) // {_COUNT})][:{_COUNT}]), dtype=torch.float32)"""
 # Outside every distribution here, so that an element left unwritten shows.
 _UNWRITTEN = Tensor(_SHAPE, values(-77), written=True)
+_UNCHANGED: dict[str, Any] = {"reference": lambda x: x, "tolerance": None, "returns": ("same",)}
 
 
 def _distribution(
@@ -65,7 +66,9 @@ def _distribution(
 
     sizes = [
         medium({"x": (PAST_15_BITS, 1)}, dtypes),
-        Variant("size=large", {"x": (1, PAST_16_BITS)}),
+        # Past the limit in its first dimension and in its last, and a multiple of 8.
+        Variant("size=large", {"x": (PAST_16_BITS + 7,)}),
+        torch_only("size=empty", {"x": (0, 33)}, torch=statement, **_UNCHANGED),
     ]
     return Probe(
         name,
@@ -84,7 +87,7 @@ def _normal(shares: Array) -> Any:
     return np.array(list(map(statistics.NormalDist().inv_cdf, shares.tolist())))
 
 
-_LIKE = Tensor(_SHAPE, layouts=("transposed",))
+_LIKE = Tensor(_SHAPE, layouts=("transposed", "sliced"))
 # The weights 1, 0, 3 and 4, as the shares at which the next class begins.
 _WEIGHTS = values(1, 0, 3, 4)
 _SCALED_WEIGHTS = [float(s) * float(w) for s in POSITIVE_RANGE.values for w in _WEIGHTS.values]
@@ -147,7 +150,7 @@ PROBES = [
         arguments={"p": 0.25},
         # Not 1, for which a generator that draws from (0, 1] may give a rare zero.
         choices=[choices(p=[0.0])],
-        cpu_dtypes=(*INTEGERS, "bool"),
+        rare_dtypes=(*INTEGERS, "bool"),
     ),
     _like("rand", lambda shares: shares),
     _like("randn", _normal),
@@ -159,7 +162,7 @@ PROBES = [
         arguments={"low": -3, "high": 5},
         choices=[only(choices(low=[0, 2], high=[0, -1]), _is_a_range)],
         dtypes=("int64", "int32", "float32"),
-        cpu_dtypes=(*FLOATS[1:], "int16", "int8"),
+        rare_dtypes=(*FLOATS[1:], "int16", "int8"),
     ),
     _distribution(
         "dropout",
@@ -203,6 +206,14 @@ PROBES = [
                 replace={"torch": f"drawn = torch.multinomial(x, {_COUNT}, True){_SORTED}"},
             ),
             Variant("size=tall", {"x": (PAST_16_BITS, 4)}),
+            # Without replacement, it must draw each of the three classes that have a weight.
+            torch_only(
+                "draws=all",
+                {"x": (8, 4)},
+                torch="torch.multinomial(x, 3).cpu().sort(1).values",
+                reference=lambda x: np.nonzero(x)[1].reshape(-1, 3),
+                returns=(),
+            ),
             # Each row has the same shares, on a scale of its own.
             torch_only(
                 "values=range",

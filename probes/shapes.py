@@ -107,6 +107,14 @@ JOINS = [
             Variant("size=one-empty", {"x": (7, 0)}),
             Variant("shape=image", {"x": (2, 3, 4, 5), "y": (2, 2, 4, 5)}, strided=True),
             torch_only("other=float16", {"y": Tensor((7, 9), dtype="float16")}, ("float32",)),
+            torch_only("tensors=one", {}, torch="torch.cat([x])", op="cat([x])", backward=()),
+            # More than a kernel takes at once: 128 on CUDA, and 31 buffers on Metal.
+            torch_only(
+                "tensors=many",
+                {"y": (7, 2)},
+                torch="torch.cat([x, y, y] * 43, dim)",
+                op="cat([x, y, y] * 43, dim)",
+            ),
         ],
         kernel=kernel("if (i1 < x_n1) { out = x; } else { out = y[i0, i1 - x_n1]; }"),
     ),
@@ -145,7 +153,12 @@ JOINS = [
             )
         ],
     ),
-    beside_core(repeat, choices(times=[(2, 0, 1)]), variants=[ranges({"x": (4, 6, 8)})]),
+    beside_core(
+        repeat,
+        choices(times=[(2, 0, 1)]),
+        rare_dtypes=("int16", "int8", "complex64"),
+        variants=[ranges({"x": (4, 6, 8)}), tall({"x": (PAST_16_BITS, 1, 1)})],
+    ),
     _moving("tile", "x.tile(2, 2)", "repeat(x, (2, 2))", long=_row, full=True),
 ]
 
@@ -281,7 +294,7 @@ def _triangle(name: str, keep: str) -> Probe:
         f"torch.{name}(x, diagonal)",
         f"{name}(x, diagonal)",
         arguments={"diagonal": 1},
-        choices=[choices()],
+        choices=[choices(), choices(diagonal=[11, -11])],
         kernel=kernel(f"out = select(T(0), x, i1 - i0 {keep} $diagonal);", full=name == "triu"),
         inplace=f"x.{name}_(diagonal)",
         out=f"torch.{name}(x, diagonal, out=out)",
@@ -360,7 +373,8 @@ REORDERINGS = [
         tolerance=Tolerance(),
         hard=spread(0.9),
         dtypes=NUMBERS,
-        cpu_dtypes=("bool", "complex64"),
+        rare_dtypes=("bool", "complex64"),
+        out="torch.diff(x, out=out)",
     ),
     _moving(
         "pixel_shuffle",
@@ -370,6 +384,7 @@ REORDERINGS = [
         arguments={"factor": 2},
         choices=[choices({"x": (18, 3, 5)}, factor=[1, 3])],
         long=lambda size: (1, 4, 1, size // 4 + 1),
+        variants=[tall({"x": (PAST_16_BITS, 4, 1, 1)})],
     ),
     _moving(
         "pixel_unshuffle",
@@ -378,7 +393,7 @@ REORDERINGS = [
         (2, 3, 4, 6),
         arguments={"factor": 2},
         choices=[choices({"x": (2, 6, 9)}, factor=[1, 3])],
-        long=lambda size: (1, 1, 2, size // 2 + 2),
+        long=lambda size: (1, 1, 2, size + 1),
     ),
 ]
 
@@ -450,7 +465,7 @@ PADDING = [
         ),
     ),
     *(
-        _padding(f"{name}_pad{rank}d", mode, rank, full=rank == 3)
+        _padding(f"{name}_pad{rank}d", mode, rank, brief=rank == 3)
         for name, mode in (("reflection", "reflect"), ("replication", "replicate"))
         for rank in (1, 2, 3)
     ),

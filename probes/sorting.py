@@ -19,7 +19,7 @@ from devcheck.authoring import (
     whole,
 )
 
-from ._along import INDEXED, UNTIED, along_dimension
+from ._along import IMAGE, INDEXED, UNTIED, along_dimension
 from ._axes import choices, long_integers, medium, torch_only, wide_dtypes
 from ._values import CROWDED, PAST_15_BITS, PAST_16_BITS, WIDE
 
@@ -59,7 +59,7 @@ RANKINGS = [
         others=_UNSTABLE,
         more=[_TIED],
         returns=INDEXED,
-        cpu_dtypes=("bool",),
+        rare_dtypes=("bool",),
         variants=[
             torch_only(
                 "order=descending",
@@ -76,7 +76,7 @@ RANKINGS = [
         arguments={"stable": True},
         others=_UNSTABLE,
         more=[_TIED],
-        cpu_dtypes=("bool",),
+        rare_dtypes=("bool",),
         returns=("int64",),
         backward=(),
         variants=[long_integers({"x": CROWDED})],
@@ -92,7 +92,14 @@ RANKINGS = [
                 replace={"torch": _TOP, "op": "topk(x, k, dim, largest)", "returns": INDEXED},
                 k=[0, 5],
                 sorted=[False],
-            )
+            ),
+            choices(
+                {"x": IMAGE, "k": 1},
+                "k=1",
+                {"torch": _TOP, "op": "topk(x, k, dim, largest)", "returns": INDEXED},
+                dim=(),
+                sorted=(),
+            ),
         ],
         arguments={"largest": True, "sorted": True},
         variants=[
@@ -148,7 +155,7 @@ def _counting(
             Variant("size=empty", {"x": (0,)}),
             medium({"x": (PAST_15_BITS,)}, dtypes),
             Variant("size=large", {"x": (PAST_16_BITS,)}),
-            Variant("values=wide", {"x": hard}, wide_dtypes(dtypes)),
+            Variant("values=wide", {"x": Tensor((64,), hard)}, wide_dtypes(dtypes)),
             *variants,
         ],
         **fields,
@@ -200,7 +207,7 @@ COUNTS = [
         whole(-9, 9),
         WIDE,
         ("int64", "int32", "float32"),
-        cpu_dtypes=(*_RARELY_COUNTED, "bool"),
+        rare_dtypes=(*_RARELY_COUNTED, "bool"),
         returns=(None, "int64", "int64"),
         choices=[_asking("unique", _distinct)],
     ),
@@ -211,7 +218,7 @@ COUNTS = [
         whole(-1, 1),
         WIDE,
         ("int64", "int32", "float32"),
-        cpu_dtypes=(*_RARELY_COUNTED, "bool"),
+        rare_dtypes=(*_RARELY_COUNTED, "bool"),
         returns=INDEXED,
         reference=_runs,
         choices=[_asking("unique_consecutive", _runs)],
@@ -223,7 +230,7 @@ COUNTS = [
         whole(0, 9),
         ending_in(whole(0, 9), PAST_16_BITS),
         ("int64", "int32"),
-        cpu_dtypes=("int16", "int8", "uint8"),
+        rare_dtypes=("int16", "int8", "uint8"),
         returns=("int64",),
         arguments={"minlength": 12},
         choices=[choices(minlength=[0], weights=[_WEIGHTED])],
@@ -238,7 +245,8 @@ COUNTS = [
         ("int64", "int32", "float32"),
         {"wanted": Tensor((4,), values(3, -2, 0, 8))},
         [Variant("other=scalar", {"wanted": 3})],
-        cpu_dtypes=_RARELY_COUNTED,
+        rare_dtypes=_RARELY_COUNTED,
+        out="torch.isin(x, wanted, out=out)",
         choices=[
             choices(
                 {"x": distinct(-31, 31)},

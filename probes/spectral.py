@@ -9,7 +9,7 @@ from devcheck.authoring import COMPLEX, Array, Choices, Probe, Tensor, Tolerance
 
 from ._axes import choices, ranges
 from ._pointwise import SHAPE, pointwise
-from ._values import ORDINARY, POSITIVE, POSITIVE_RANGE, WIDE, ladder, spread
+from ._values import ORDINARY, PAST_16_BITS, POSITIVE, POSITIVE_RANGE, WIDE, ladder, spread
 
 _REAL = ("float32", "float64")
 # Past 2^16 with small factors only: a prime length takes a slow plan to make.
@@ -45,6 +45,8 @@ def _transform(name: str, dtypes: tuple[str, ...], op: str | None, **fields: Any
     usual: dict[str, Any] = {"torch": f"torch.fft.{name}(x)"}
     if name in ("fft", "ifft", "rfft", "irfft"):
         usual["choices"] = [_options(name)]
+    if name in ("fft", "rfft"):
+        usual["out"] = f"torch.fft.{name}(x, out=out)"
     return Probe(
         f"fft.{name}",
         inputs={"x": Tensor((3, 60 - short))},
@@ -55,6 +57,7 @@ def _transform(name: str, dtypes: tuple[str, ...], op: str | None, **fields: Any
         variants=[
             Variant("size=odd", {"x": (3, 45 + short)}),
             Variant("size=large", {"x": (1, _LONG - short)}),
+            *[Variant("size=batch", {"x": (PAST_16_BITS, 2)})] * (name == "rfft"),
             Variant("values=wide", {"x": spread(0.6)}),
             *[ranges({"x": (3, 60)}, ladder)] * (name == "rfft"),
         ],

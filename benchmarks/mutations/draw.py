@@ -109,8 +109,8 @@ def _size(chance, call, x):
 def _shape(chance, call, x):
     shape = chance.choice(list(SHAPES))
     alike = {"empty": lambda copy: copy[:0], "scalar": lambda copy: copy.reshape(-1)[0]}.get(shape)
-    # torch 2.13 divides by zero there, which kills the process.
-    if shape == "empty" and call.function.__name__ == "_weight_norm":
+    # torch 2.13 checks no sizes there, and divides by zero or writes past a buffer.
+    if alike and call.function.__name__ == "_weight_norm":
         return None
     if x.dim() == 0 or (
         alike

@@ -16,6 +16,7 @@ def abridged(probe: Probe) -> Probe:
         dtypes=probe.dtypes[:2],
         variants=[_once(each, probe) for each in probe.variants if each.axis not in _LEFT_OUT],
         cpu_dtypes=(),
+        rare_dtypes=(),
         choices=(),
         default_backward=(),
         inplace=None,

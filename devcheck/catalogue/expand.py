@@ -116,7 +116,7 @@ def _points(
     elif lean and variant is not None:
         yield from _lean_variant_points(probe, variant, available[0])
     if runtime == "torch" and variant is None:
-        yield from map(_Point, probe.cpu_dtypes)
+        yield from map(_Point, (*probe.rare_dtypes, *probe.cpu_dtypes))
     if lean and not full:
         return
     if variant is not None:

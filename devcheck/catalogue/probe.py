@@ -170,3 +170,5 @@ class Probe:
     choices: Sequence[Choices] = ()
     # The dtypes in which a default scan checks `backward` too. Its op needs a gradient.
     default_backward: Sequence[str] = ()
+    # Tried once each, on every device: programs seldom use them with the op.
+    rare_dtypes: Sequence[str] = ()
