@@ -20,7 +20,7 @@ from devcheck.authoring import (
 from devcheck.catalogue.probe import Reference
 from devcheck.ops.families.activations import GATED, SMOOTH
 
-from ._axes import choices, only, ranges, tall, torch_only
+from ._axes import choices, only, ranges, singly, tall, torch_only
 from ._kernels import REALS, SIGNED_NUMBERS, kernel
 from ._pointwise import unary
 from ._values import PAST_16_BITS, ROOM, every_range, spread
@@ -115,6 +115,9 @@ _GELU_KERNEL = kernel(
     ],
 )
 
+# `selu` and `celu` reach the kernel's other arguments.
+_SCALED_ELU = choices({}, "call=aten", {"torch": "torch.ops.aten.elu(x)", "op": "elu(x)"})
+
 PROBES = [
     _activation(
         "relu", special=True, dtypes=NUMBERS, kernel=kernel("out = max(x, T(0));", SIGNED_NUMBERS)
@@ -164,7 +167,7 @@ PROBES = [
         kernel=_GELU_KERNEL,
     ),
     _activation("mish"),
-    _activation("elu", choices=[choices(scale=(), input_scale=())]),
+    _activation("elu", choices=[choices(scale=(), input_scale=()), singly(_SCALED_ELU)]),
     _activation("softplus", in_place=False, choices=[choices(beta=[2, -0.5], threshold=[0, -1.5])]),
     _activation("logsigmoid", op="log_sigmoid(x)", in_place=False),
     _activation("hardsigmoid"),

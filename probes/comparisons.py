@@ -9,6 +9,7 @@ from devcheck.authoring import (
     INTEGERS,
     NUMBERS,
     Array,
+    Choices,
     Domain,
     Kernel,
     Probe,
@@ -54,10 +55,11 @@ _CLOSE = (_neighbours(0, 1, 2), _neighbours(1, 0, 2, 1, 0))
 
 
 def _comparison(name: str, **fields: Any) -> Probe:
+    """The last answer is false, so that a stray term shows."""
     return binary(
         name,
-        x=_FEW,
-        y=_FEW,
+        x=ending_in(_FEW, 1),
+        y=ending_in(_FEW, {"ne": 1, "gt": 2, "ge": 2}.get(name, 0)),
         hard=_CLOSE,
         ranged={},
         scalar=1,
@@ -139,6 +141,10 @@ _REPLACEMENTS = choices(
     nan=[0.0, -1.5],
     posinf=[-1.5, 0.0],
     neginf=[0.0, 2.5],
+)
+_ONE_REPLACEMENT = Choices(
+    {"nan": [Variant(f"{name}=-1.5", {name: -1.5}) for name in ("nan", "posinf", "neginf")]},
+    _REPLACEMENTS.base,
 )
 
 
@@ -249,7 +255,7 @@ CHOICES = [
         torch="torch.nan_to_num(x, 5.0, 6.0, -7.0)",
         inplace="x.nan_to_num_(5.0, 6.0, -7.0)",
         out="torch.nan_to_num(x, 5.0, 6.0, -7.0, out=out)",
-        choices=[singly(_REPLACEMENTS)],
+        choices=[singly(_REPLACEMENTS), _ONE_REPLACEMENT],
     ),
 ]
 
@@ -257,8 +263,8 @@ CHOICES = [
 def _logical(name: str, **fields: Any) -> Probe:
     return binary(
         name,
-        x=whole(-1, 1),
-        y=whole(-1, 1),
+        x=ending_in(whole(-1, 1), 0),
+        y=ending_in(whole(-1, 1), 0),
         hard=(_high_bit, whole(0, 1)),
         special=False,
         scalar=None,

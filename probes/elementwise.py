@@ -345,7 +345,7 @@ POWERS = [
                 Variant(f"exponent={power}", {"y": power}, ("float32",))
                 for power in (2, 0.5, -0.5, -1, 1.75)
             ),
-            long_integers({"x": LONG, "y": whole(0, 1)}),
+            long_integers({"x": values(2**55 + 1, -1, -(2**40)), "y": values(1, 2**55 + 1, 0)}),
             Variant("base=scalar", {"x": 10000.0, "y": uniform(-1, 1)}, ("float32",)),
         ],
         kernel=_POWER_KERNEL,

@@ -78,7 +78,7 @@ def _channels(count: int) -> dict[str, tuple[int]]:
     return dict.fromkeys(("mean", "variance", "weight", "bias"), (count,))
 
 
-def _length(x: Array, p: float = 2, dim: int = -1) -> Any:
+def _length(x: Array, p: float | None = 2, dim: int | None = -1) -> Any:
     return np.linalg.norm(x, p, dim, keepdims=True)
 
 
@@ -258,8 +258,9 @@ PROBES = [
         inputs={"x": Tensor((7, 33)), "gain": Tensor((7, 1))},
         arguments={"dim": 0},
         torch="torch._weight_norm(x, gain, dim)",
-        reference=lambda x, gain, dim: x / _length(x, 2, 1 - dim) * gain,
-        choices=[choices({"gain": (1, 33)}, dim=[1])],
+        reference=lambda x, gain, dim: x / _length(x, None, None if dim < 0 else 1 - dim) * gain,
+        # -1 stands for no dimension.
+        choices=[choices({"gain": (1, 33)}, dim=[1]), choices({"gain": ()}, dim=[-1])],
         tolerance=_SCALED,
         variants=[
             Variant("size=wide", {"x": (1, PAST_16_BITS), "gain": (1, 1)}),

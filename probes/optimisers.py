@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from devcheck.authoring import FLOATS, Array, Probe, Tensor, Tolerance, Variant, values
@@ -58,6 +59,13 @@ def _foreach(
     first = Tensor((8, 24), POSITIVE_RANGE if x is POSITIVE else every_range(), written=True)
     ranged = {"x": first, **dict.fromkeys(others, (8, 24))}
     lists = "".join(f", [{each}, {each}]" for each in others)
+    # A second tensor of another shape, with other values.
+    uneven = {each: replace(tensor, layouts=()) for each, tensor in inputs.items()}
+    uneven |= {f"{each}2": replace(tensor, shape=(5,)) for each, tensor in uneven.items()}
+    uneven["x2"] = replace(uneven["x2"], layouts=("sliced",))
+    pairs = ", ".join(f"[{each}, {each}2]" for each in inputs) + rest
+    fields = {"torch": f"torch._foreach_{name}_({pairs})\nx, x2", "op": f"_foreach_{name}({pairs})"}
+    variants = [*variants, Variant("tensors=uneven", uneven, strided=True, replace=fields)]
     return Probe(
         f"_foreach_{name}_",
         inputs,

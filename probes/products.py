@@ -14,6 +14,7 @@ from devcheck.authoring import (
     Tensor,
     Tolerance,
     Variant,
+    uniform,
     whole,
 )
 from devcheck.catalogue.layouts import WITH_CROPPED
@@ -126,6 +127,15 @@ _MANY = Variant("size=batch", {"x": (PAST_16_BITS, 1, 2), "y": (PAST_16_BITS, 2,
 
 def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
     call = "x, y, beta=beta, alpha=alpha"
+
+    def in_place(layout: str) -> Variant:
+        """As adapters are merged into a weight."""
+        sized = _with_bias(shapes)(9, 17, 13)
+        changes = {each: Tensor(shape, layouts=()) for each, shape in sized.items()}
+        changes["bias"] = Tensor(sized["bias"], written=True, layouts=(layout,))
+        fields = {"torch": f"bias.{name}_({call})", "op": f"{name}(bias, {call})"}
+        return Variant("form=inplace", changes, strided=True, replace=fields)
+
     return _product(
         name,
         f"torch.{name}(bias, {call})",
@@ -146,7 +156,8 @@ def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
                 FLOATS,
                 torch=f'torch.{name}(bias * float("nan"), x, y, beta=0, alpha=0.125)',
                 op=f"{name}(bias, x, y, 0, 0.125)",
-            )
+            ),
+            *map(in_place, ("transposed", "cropped") if name == "addmm" else ()),
         ],
         **fields,
     )
@@ -277,6 +288,7 @@ DISTANCES = [
             Variant("shape=many", {"x": (27, 17)}),
             Variant("size=empty", {"x": (0, 17)}),
             Variant("size=large", {"x": (1, PAST_16_BITS), "y": (2, PAST_16_BITS)}),
+            Variant("size=tall", {"x": (PAST_16_BITS, 2), "y": Tensor((1, 2), uniform(5, 9))}),
             Variant("values=wide", {"x": spread(0.4)}),
             ranges({"x": (12, 16), "y": (12, 16)}),
         ],

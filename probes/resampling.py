@@ -147,6 +147,7 @@ PROBES = [
         backward=("theta",),
         variants=[
             Variant("size=large", {"theta": (1, 2, 3), "height": 257, "width": 256}),
+            Variant("size=batch", {"theta": (PAST_16_BITS, 2, 3), "height": 2, "width": 2}),
             Variant("values=wide", {"theta": spread(0.8)}, FLOATS),
             ranges({"theta": (32, 2, 3)}),
         ],

@@ -42,7 +42,7 @@ drawn = drawn.cpu().reshape(-1).tolist()
 torch.tensor(sorted(drawn[:: -(len(drawn) // {_COUNT})][:{_COUNT}]), dtype=torch.float32)"""
 # Outside every distribution here, so that an element left unwritten shows.
 _UNWRITTEN = Tensor(_SHAPE, values(-77), written=True)
-_UNCHANGED: dict[str, Any] = {"reference": lambda x: x, "tolerance": None, "returns": ("same",)}
+_ZERO: dict[str, Any] = {"reference": lambda x: x * 0, "tolerance": None, "returns": ("same",)}
 
 
 def _distribution(
@@ -68,7 +68,9 @@ def _distribution(
         medium({"x": (PAST_15_BITS, 1)}, dtypes),
         # Past the limit in its first dimension and in its last, and a multiple of 8.
         Variant("size=large", {"x": (PAST_16_BITS + 7,)}),
-        torch_only("size=empty", {"x": (0, 33)}, torch=statement, **_UNCHANGED),
+        torch_only("size=empty", {"x": (0, 33)}, torch=statement, **_ZERO),
+        # One number has no distribution to judge.
+        torch_only("size=scalar", {"x": ()}, torch=f"({statement}).cpu() * 0", **_ZERO),
     ]
     return Probe(
         name,
@@ -87,7 +89,8 @@ def _normal(shares: Array) -> Any:
     return np.array(list(map(statistics.NormalDist().inv_cdf, shares.tolist())))
 
 
-_LIKE = Tensor(_SHAPE, layouts=("transposed", "sliced"))
+_LIKE = Tensor(_SHAPE, layouts=("transposed", "sliced", "expanded"))
+_DENSE = "memory_format=torch.contiguous_format"
 # The weights 1, 0, 3 and 4, as the shares at which the next class begins.
 _WEIGHTS = values(1, 0, 3, 4)
 _SCALED_WEIGHTS = [float(s) * float(w) for s in POSITIVE_RANGE.values for w in _WEIGHTS.values]
@@ -114,7 +117,7 @@ _CERTAIN = choices(
 
 
 def _like(name: str, quantiles: Quantiles) -> Probe:
-    widened = {"torch": f"drawn = torch.{name}_like(x, dtype=torch.float32){_SORTED}"}
+    widened = {"torch": f"drawn = torch.{name}_like(x, dtype=torch.float32, {_DENSE}){_SORTED}"}
     given = choices(replace=widened, x=[widening(_LIKE)])
     return _distribution(name, f"torch.{name}_like(x)", quantiles, _LIKE, choices=[given])
 
@@ -126,6 +129,10 @@ def _is_a_range(low: float = -math.inf, high: float = math.inf) -> bool:
 def _classes(shares: Array) -> Any:
     return np.searchsorted(_CLASS_EDGES, shares)
 
+
+_SPELLED_OUT = {
+    "torch": f"drawn = torch.randint_like(x, low, high, dtype=x.dtype, {_DENSE}){_SORTED}"
+}
 
 PROBES = [
     _distribution(
@@ -160,7 +167,7 @@ PROBES = [
         lambda shares, low, high: np.floor((high - low) * shares) + low,
         _LIKE,
         arguments={"low": -3, "high": 5},
-        choices=[only(choices(low=[0, 2], high=[0, -1]), _is_a_range)],
+        choices=[only(choices(replace=_SPELLED_OUT, low=[0, 2], high=[0, -1]), _is_a_range)],
         dtypes=("int64", "int32", "float32"),
         rare_dtypes=(*FLOATS[1:], "int16", "int8"),
     ),

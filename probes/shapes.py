@@ -187,6 +187,7 @@ VIEWS = [
         (2, 3, 4, 5),
         long=lambda size: (1, 2, 1, size),
         choices=[_call("x.permute(dims).contiguous()", "permute(x, dims)", dims=[(-1, 0, -2)])],
+        variants=[torch_only("size=tall", {"x": (PAST_16_BITS, 1, 2, 1)}, ("float16",))],
         kernel=kernel("out = x[i1, i3, i0, i2];", full=True),
     ),
     _moving(
@@ -394,6 +395,7 @@ REORDERINGS = [
         arguments={"factor": 2},
         choices=[choices({"x": (2, 6, 9)}, factor=[1, 3])],
         long=lambda size: (1, 1, 2, size + 1),
+        variants=[tall({"x": (PAST_16_BITS, 1, 2, 2)})],
     ),
 ]
 

@@ -210,6 +210,15 @@ COUNTS = [
         rare_dtypes=(*_RARELY_COUNTED, "bool"),
         returns=(None, "int64", "int64"),
         choices=[_asking("unique", _distinct)],
+        variants=[
+            Variant("size=scalar", {"x": ()}),
+            torch_only(
+                "sorted=false",
+                {},
+                torch="torch.unique(x, sorted=False).cpu().sort().values",
+                op="_unique2(x)[0]",
+            ),
+        ],
     ),
     _counting(
         "unique_consecutive",
@@ -221,6 +230,7 @@ COUNTS = [
         rare_dtypes=(*_RARELY_COUNTED, "bool"),
         returns=INDEXED,
         reference=_runs,
+        variants=[Variant("size=scalar", {"x": ()})],
         choices=[_asking("unique_consecutive", _runs)],
     ),
     _counting(

@@ -39,20 +39,17 @@ UNMET = {
     """,
     "it turns the optimiser into another": "fused_adamw.beta?:zero fused_adamw.lr:zero",
     "torch's Python function never passes it": """
-        elu.*scale:* cdist.compute_mode:=0 smooth_l1_loss.beta:zero weight_norm.dim:negative
-        slice.dim:negative slice.start:absent slice.end:absent
+        cdist.compute_mode:=0 smooth_l1_loss.beta:zero slice.dim:negative slice.start:absent
+        slice.end:absent
     """,
-    "the answer is random, or its order is open": """
-        scaled_dot_product_attention.dropout_p:positive unique2.sorted:false
-    """,
+    "the answer is random": "scaled_dot_product_attention.dropout_p:positive",
     "elements would overlap": "empty_strided.stride:zero",
     "a fused kernel may mask the scores before it scales them": """
         scaled_dot_product_attention.scale:negative scaled_dot_product_attention.scale:zero
     """,
     "not probed yet": """
         embedding.scale_grad_by_freq:true foreach_norm.dtype:given fused_adamw.found_inf:given
-        fused_adamw.grad_scale:given rand*_like.memory_format:given randint_like.dtype:given
-        randn.dtype:given
+        fused_adamw.grad_scale:given randn.dtype:given
     """,
 }
 
