@@ -6,9 +6,9 @@ import typer
 
 from devcheck.cli import options
 from devcheck.cli.output import deliver, plan_output
-from devcheck.cli.tuning import tune_process
 from devcheck.model.errors import BadInputError
 from devcheck.model.words import some
+from devcheck.runner.tuning import tune_process
 
 _MOST_NAMED = 3
 

@@ -5,8 +5,8 @@ import typer
 
 from devcheck.cli import options
 from devcheck.cli.output import plan_output, say, summarise
-from devcheck.cli.tuning import load_numpy_with_one_thread
 from devcheck.model.errors import BadInputError
+from devcheck.runner.tuning import load_numpy_with_one_thread
 
 
 def run(

@@ -5,9 +5,9 @@ import typer
 
 from devcheck.cli import options as shared
 from devcheck.cli.signals import stop_on_signal
-from devcheck.cli.tuning import tune_process
 from devcheck.files.streams import stdout_to_stderr
 from devcheck.model.errors import BadInputError
+from devcheck.runner.tuning import tune_process
 
 Quick = Annotated[bool, typer.Option("--quick", help="Only the core probes.")]
 Full = Annotated[

@@ -15,6 +15,8 @@ class CounterReader:
     def __init__(self, launcher: Launcher, timeout: float) -> None:
         # Set once the first reading is taken. Until then, no GPU may be given work.
         self.started = threading.Event()
+        # On the fullest card, by that reading.
+        self.free_bytes = 0
         self._launcher, self._timeout = launcher, timeout
         self._amd: list[str] = []
         self._nvml: Worker | None = None
@@ -25,7 +27,9 @@ class CounterReader:
         try:
             self._amd = amd
             self._nvml = self._spawn() if nvidia else None
-            return self.read()
+            first = self.read()
+            self.free_bytes = min((each.free_bytes or 0 for each in first), default=0)
+            return first
         finally:
             self.started.set()
 

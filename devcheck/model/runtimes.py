@@ -44,6 +44,8 @@ class Descriptor:
     on_cpu: str = ""
     # Kinds that take seconds to build each case. They are listed, and run only if asked for.
     slow_kinds: tuple[str, ...] = ()
+    # Its worker has `build_together`, which compiles a batch of jobs in several threads.
+    compiles_ahead: bool = False
     # Its workers may fork from one import, which starts no thread and touches no driver.
     forks: bool = True
     # Where its bugs are filed. Empty leaves them to the driver's maker.
@@ -114,6 +116,7 @@ _DESCRIPTORS = [
         cast="{0}.astype(jnp.{1})",
         float64_switch='jax.config.update("jax_enable_x64", True)',
         on_cpu='operands = jax.device_put(operands, jax.devices("cpu")[0])',
+        compiles_ahead=True,
         tracker="https://github.com/jax-ml/jax/issues",
     ),
     Descriptor(

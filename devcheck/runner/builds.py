@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from devcheck.catalogue.job import Job
 from devcheck.model.case import Program
 from devcheck.model.failure import Failure
+from devcheck.runner.wire import describe_job
 from devcheck.runner.worker import Worker
 
 
@@ -11,15 +13,22 @@ class Builds:
     def __init__(self) -> None:
         # OpenCL programs that later jobs will need. They are built along with the first batch.
         self.foreseen: list[Program] = []
+        # For a runtime that compiles each job: how many of a batch it may compile at once.
+        self.threads = 0
         self._together = True
         # Kernels whose build cost a worker. A new one takes a second or more on a GPU.
         self._deadly: set[str] = set()
 
-    def build_ahead(self, worker: Worker, programs: Sequence[Program], timeout: float) -> None:
+    def build_ahead(self, worker: Worker, jobs: Sequence[Job], timeout: float) -> None:
         """If this kills the worker, kernels are built singly from then on, to find the culprit."""
-        if self._together and programs[0].language == "opencl-c":
-            needed = {each.source: each.features for each in (*self.foreseen, *programs)}
-            worker.call("build_together", {"programs": needed}, phase="build", timeout=timeout)
+        arguments: dict[str, object] = {}
+        if jobs[0].program.language == "opencl-c":
+            programs = (*self.foreseen, *(job.program for job in jobs))
+            arguments = {"programs": {each.source: each.features for each in programs}}
+        elif self.threads:
+            arguments = {"jobs": list(map(describe_job, jobs)), "threads": self.threads}
+        if self._together and arguments:
+            worker.call("build_together", arguments, phase="build", timeout=timeout)
             self._together = worker.alive
 
     def note_death(self, program: Program, failure: Failure) -> None:

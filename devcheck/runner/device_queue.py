@@ -80,6 +80,13 @@ class DeviceQueue:
                 self._worker, self._jobs_sent = opened, 0
         return self.failure is None
 
+    def lend(self) -> Worker | None:
+        """Its worker, for another process to send jobs to."""
+        if not self.open():
+            return None
+        self._jobs_sent += 1
+        return self._worker
+
     def close(self, release: Callable[[Worker], None] = Worker.close) -> None:
         if self._worker is not None:
             release(self._worker)
@@ -93,7 +100,7 @@ class DeviceQueue:
         """What a dead worker did not reach goes back to the front of `waiting`."""
         assert self._worker is not None
         worker, first_in_process = self._worker, self._jobs_sent == 0
-        self.builds.build_ahead(worker, [task.job.program for task in batch], self.timeout)
+        self.builds.build_ahead(worker, [task.job for task in batch], self.timeout)
         if not worker.alive:
             waiting.extend(batch)
             return

@@ -103,7 +103,7 @@ class Launcher:
             with self._descriptors.turn():
                 ours, theirs, output = stack.enter_context(_plumbing())
             pid, reap = start(theirs, output.write_end)
-        worker = Worker(pid, ours, output, reap, self.stopping)
+        worker = Worker(pid, ours, output.text, reap, self.stopping)
         with self._lock:
             self._workers = [*(each for each in self._workers if each.alive), worker]
             if self.stopping.is_set():

@@ -19,7 +19,7 @@ def encode_jobs(jobs: Sequence[Job]) -> tuple[Message, list[Any]]:
         for job in jobs
         for operand, buffer in zip(job.operands, job.buffers, strict=True)
     ]
-    return {"jobs": [_encode(job) for job in jobs]}, blobs
+    return {"jobs": [describe_job(job) for job in jobs]}, blobs
 
 
 def decode_reply(job: Job, answer: Answer) -> Reply:
@@ -32,7 +32,7 @@ def decode_reply(job: Job, answer: Answer) -> Reply:
     return Reply(outputs, changed, message["seconds"], message["warnings"])
 
 
-def _encode(job: Job) -> Message:
+def describe_job(job: Job) -> Message:
     operands = [
         {
             "name": operand.name,

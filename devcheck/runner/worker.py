@@ -13,7 +13,7 @@ from typing import Any
 
 from devcheck.model.failure import Failure
 from devcheck.runner.compiling import is_compiling
-from devcheck.runner.output_tail import OutputTail, last_lines
+from devcheck.runner.output_tail import last_lines
 from devcheck.worker.channel import Channel, ChannelClosedError, Message
 
 Variables = Mapping[str, str | None]
@@ -57,11 +57,11 @@ class Worker:
         self,
         pid: int,
         connection: socket.socket,
-        output: OutputTail,
+        output: Callable[[], str],
         reap: Callable[[], int | None],
         stopping: threading.Event,
     ) -> None:
-        """`reap` waits a bounded time for the killed process, and gives its exit code."""
+        """Of the killed process, `output` gives the last words and `reap` the exit code."""
         self.pid = pid
         self.channel = Channel(connection)
         self.alive = True
@@ -128,7 +128,7 @@ class Worker:
     def last_output(self) -> str:
         """Ends the worker, and gives the end of what it printed."""
         self.close()
-        return self._output.text()
+        return self._output()
 
     def close(self) -> None:
         if self.alive:
@@ -162,7 +162,7 @@ class Worker:
         exit_code = self.kill()
         if self._stopping.is_set():
             raise StoppedError
-        stderr = self._output.text()
+        stderr = self._output()
         # It may have died long ago, and left a child that keeps the channel open.
         if isinstance(error, TimeoutError) and exit_code in (_KILLED, None):
             failure = Failure("timeout", phase, f"no answer within {timeout:g} s")

@@ -3,37 +3,44 @@
 import dataclasses
 import textwrap
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from devcheck.catalogue.check import Check
 from devcheck.catalogue.prepare import Prepared
 from devcheck.model.case import Program
-from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import may_be_transient
 from devcheck.model.measurement import Measurement
 from devcheck.model.result import BROKEN, Result, failed
 from devcheck.model.runtimes import RUNTIMES
 from devcheck.runner.circuit_breaker import CircuitBreaker
-from devcheck.runner.device_queue import DeviceQueue, Task
+from devcheck.runner.device_queue import DeviceQueue
 from devcheck.runner.worker import Worker
+from devcheck.scanner.checking import Checked, run_checks
 from devcheck.scanner.discovery import Target
+from devcheck.scanner.feeders import Feeders
 from devcheck.scanner.options import usable_cores
 from devcheck.scanner.references import References, element_count
-from devcheck.scanner.results import bare_result, measurements_of, result_of, unmade_result
+from devcheck.scanner.results import bare_result
 from devcheck.scanner.threads import side_by_side
 from devcheck.scanner.trials import try_fallbacks
 
-_CORES_PER_SHARE = 3
+# Fewer cases than this are not worth a further worker, or a feeder.
 _LEAST_SHARE = 150
-_MOST_SHARES = 4
+_MOST_BUILD_THREADS = 8
 # Cases of more elements run on one device at a time, which bounds our own memory.
 _HEAVY = 1 << 21
 _heavy_turn = threading.Lock()
-_keeping = threading.Lock()
+_finishing = threading.Lock()
 
 
 class DeviceRun:
-    def __init__(self, target: Target, checks: Sequence[Check], references: References) -> None:
+    def __init__(
+        self,
+        target: Target,
+        checks: Sequence[Check],
+        references: References,
+        feeders: Feeders | None,
+    ) -> None:
         self.device = target.device
         self.target = target
         self._options = target.stack.options
@@ -48,11 +55,14 @@ class DeviceRun:
             for c in chosen
             if c.devices > len(peers) + 1
         ]
-        self._measured: dict[Check, list[Measurement]] = {}
-        self._references = references
+        self._by_id = {check.id: check for check in self._checks}
+        self._measured: dict[Check, Sequence[Measurement]] = {}
+        self._references, self._feeders = references, feeders
+        self._version = target.stack.stack.version or ""
         self._results: dict[Check, Result] = {}
         # Those skipped because of what an earlier case did.
         self._passed_over: set[Check] = set()
+        self._at_work = 0
 
     def keep_only(self, probes: Sequence[str], why: str) -> None:
         """The other probes' cases are reported as skipped."""
@@ -60,8 +70,17 @@ class DeviceRun:
         self._too_few += [bare_result(self.device, check, "skipped", why) for check in others]
         self._checks = [check for check in self._checks if check.probe in probes]
 
-    def run(self) -> None:
-        side_by_side(self._run_share, self._shares())
+    def run(self, most_workers: int) -> None:
+        """The shares of workers that cannot open the device go to one that can."""
+        shares = self._shares(most_workers)
+        queues = [DeviceQueue(self.target.open, self._options.timeout) for _ in shares]
+        opened = side_by_side(DeviceQueue.open, queues)
+        first = queues[opened.index(any(opened))]
+        work: dict[DeviceQueue, list[Check]] = {}
+        for queue, share in zip(queues, shares, strict=True):
+            work.setdefault(first if queue.failure else queue, []).extend(share)
+        self._at_work = len(work)
+        side_by_side(lambda queue: self._run_share(queue, work[queue]), list(work))
 
     @property
     def is_in_doubt(self) -> bool:
@@ -101,25 +120,33 @@ class DeviceRun:
     def measurements(self) -> list[Measurement]:
         return [each for check in self._checks for each in self._measured.get(check, ())]
 
-    def _shares(self) -> list[list[Check]]:
-        """OpenCL on a CPU compiles one kernel at a time, so spare cores get more workers."""
-        count = min(
-            usable_cores() // _CORES_PER_SHARE, len(self._checks) // _LEAST_SHARE, _MOST_SHARES
-        )
-        if count < 2 or not (self._takes_opencl_c and self.device.software):
+    def _shares(self, most: int) -> list[list[Check]]:
+        """By whole probes. One that compiles for half a minute gets a further worker."""
+        count = min(most, len(self._checks) // _LEAST_SHARE)
+        if count < 2:
             return [self._checks]
-        probes = list(dict.fromkeys(check.probe for check in self._checks))
-        groups = [set(probes[start::count]) for start in range(count)]
-        return [[check for check in self._checks if check.probe in group] for group in groups]
+        probes = dict.fromkeys(check.probe for check in self._checks)
+        share_of = {probe: place % count for place, probe in enumerate(probes)}
+        shares: dict[int | str, list[Check]] = {}
+        for check in self._checks:
+            compiles = "torch.compile" in (check.torch or "")
+            shares.setdefault(check.probe if compiles else share_of[check.probe], []).append(check)
+        return list(shares.values())
 
-    def _run_share(self, checks: Sequence[Check]) -> None:
-        queue = DeviceQueue(self.target.open, self._options.timeout)
+    def _run_share(self, queue: DeviceQueue, checks: Sequence[Check]) -> None:
         if self._takes_opencl_c:
             queue.builds.foreseen = self._programs(checks)
-        self._run(queue, [check for check in checks if element_count(check) <= _HEAVY])
-        if heavy := [check for check in checks if element_count(check) > _HEAVY]:
+        if RUNTIMES[self.device.runtime].compiles_ahead:
+            queue.builds.threads = min(usable_cores(), _MOST_BUILD_THREADS)
+        heavy = {check: None for check in checks if element_count(check) > _HEAVY}
+        light = [check for check in checks if check not in heavy]
+        fed = [check.id for check in light if check.reference is not None and check.devices == 1]
+        if self._feeders is not None and len(fed) >= _LEAST_SHARE:
+            self._record(self._feeders.feed(fed, self.device, self._version, queue))
+        self._run(queue, [check for check in light if check not in self._results])
+        if heavy:
             with _heavy_turn:
-                self._run(queue, heavy)
+                self._run(queue, list(heavy))
         self._finish(queue, [c for c in checks if c in self._results and not self._is_doubtful(c)])
 
     def _programs(self, checks: Sequence[Check]) -> list[Program]:
@@ -133,29 +160,21 @@ class DeviceRun:
         return result.status in BROKEN and bool(result.failure and may_be_transient(result.failure))
 
     def _run(self, queue: DeviceQueue, checks: Sequence[Check]) -> None:
-        for task, outcome in queue.run(self._tasks(checks)):
-            check = task.tag.check
-            result = result_of(
-                self.device, task.tag, outcome, self.target.stack.stack.version or ""
-            )
+        self._record(run_checks(checks, self.device, self._version, queue, self._references))
+
+    def _record(self, checked: Iterable[Checked]) -> None:
+        for result, passed_over, measurements in checked:
+            check = self._by_id[result.case]
             earlier = self._results.get(check)
-            if outcome.skipped is not None:
+            if passed_over:
                 self._passed_over.add(check)
                 result = earlier or result
             elif earlier is not None and earlier.failure is not None and result.status == "pass":
                 result.intermittent, result.failure = True, earlier.failure
-            if check.measures and result.status == "pass" and outcome.reply is not None:
-                self._measured[check] = measurements_of(self.device, check, outcome.reply)
+            if measurements:
+                self._measured[check] = measurements
             self._results[check] = result
             self._options.progress(self.device.id, len(self._results), len(self._checks))
-
-    def _tasks(self, checks: Sequence[Check]) -> Iterator[Task[Prepared]]:
-        for check in checks:
-            prepared = self._references.get(check)
-            if isinstance(prepared, Failure):
-                self._results[check] = unmade_result(self.device, check, prepared)
-            else:
-                yield Task(prepared.job, check.probe, prepared)
 
     def _finish(self, queue: DeviceQueue, checks: Sequence[Check]) -> None:
         self.device.failure = queue.failure or self.device.failure
@@ -163,8 +182,10 @@ class DeviceRun:
         failing = [(check, result) for check, result in done if failed(result)]
         if failing and queue.failure is None:
             try_fallbacks(self.target, queue, self._references, failing)
-        with _keeping:
-            queue.close(self.target.keep if self._options.loads else Worker.close)
+        with _finishing:
+            self._at_work -= 1
+            is_last = self._at_work <= 0
+        queue.close(self.target.keep if is_last and self._options.loads else Worker.close)
 
 
 def _among_peers(check: Check, peers: Sequence[int]) -> Check:

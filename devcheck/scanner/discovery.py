@@ -12,7 +12,7 @@ from typing import Any
 from devcheck.model.device import Device, Driver, Stack
 from devcheck.model.facts import Manifest
 from devcheck.model.failure import Failure
-from devcheck.model.runtimes import FRAMEWORKS, Descriptor, Kind
+from devcheck.model.runtimes import Descriptor, Kind
 from devcheck.runner.host import CAN_FORK, Host
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Answer, Variables, Worker
@@ -48,9 +48,6 @@ class Target:
         """For the next `open`, which then need not pay for a context and its libraries."""
         self.close()
         self._kept = worker if worker.alive else None
-        # No load runs on a framework, and the next one needs its memory.
-        if self.device.runtime in FRAMEWORKS:
-            self.close()
 
     def close(self) -> None:
         kept, self._kept = self._kept, None

@@ -1,6 +1,7 @@
 """One look at a machine, from choosing the interpreter to the findings."""
 
 import datetime
+import functools
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
@@ -18,6 +19,7 @@ from devcheck.model.runtimes import FRAMEWORKS, RUNTIMES, WITH_WORKERS, Runtime
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Variables
 from devcheck.scanner.discovery import StackSession, Target, try_opening
+from devcheck.scanner.feeders import Feeders
 from devcheck.scanner.frameworks import GpuTurns, examined_runtimes
 from devcheck.scanner.options import ScanOptions
 from devcheck.version import __version__
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
     from devcheck.scanner.libraries import Libraries
     from devcheck.scanner.loads.meeting import Meeting
     from devcheck.scanner.probing import Probing
+
+# --full may take a quarter of this, for more workers on each card.
+_ROOM_BYTES = 36 << 30
 
 
 def examine(options: ScanOptions, *, run_probes: bool = True) -> Report:
@@ -50,7 +55,7 @@ class _Examination:
         self._libraries: Libraries | None = None
         self._facts = Facts()
         self._counters = CounterReader(launcher, options.timeout)
-        self._turns = GpuTurns(self._counters.started)
+        self._turns = GpuTurns(self._counters.started, self._has_room)
         self._meeting: Meeting | None = None
         # As it stood before the loads, whose records it holds.
         self._loaded = Report()
@@ -91,6 +96,7 @@ class _Examination:
         work: list[Future[Any]] = [
             self._threads.submit(session.visit, self._visit) for session in self._sessions.values()
         ]
+        feeders = Feeders(self._launcher, self._options) if self._run_probes else None
         if self._options.cluster:
             from devcheck.scanner.loads.meeting import Meeting
 
@@ -100,25 +106,29 @@ class _Examination:
 
         options = self._options
         native = read_native(options.libtorch, options.binary, options.project)
-        if self._run_probes:
+        work.append(self._threads.submit(self._read_machine, native))
+        torch = self._sessions.get("torch")
+        if feeders is not None:
             from devcheck.scanner.probing import Probing
 
-            self._probing = Probing(options, self._sessions.get("torch"), runtimes)
+            self._probing = Probing(options, torch, runtimes, feeders, self._turns)
         self._use.set_result(self._probing.run if self._probing else try_opening)
-        work.append(self._threads.submit(self._read_machine, native))
         if self._run_probes:
             from devcheck.scanner.libraries import Libraries
 
-            python, torch = self._interpreter, self._sessions.get("torch")
+            python = self._interpreter
             libraries = self._libraries = Libraries(self._launcher, options, python, torch)
             work.append(self._threads.submit(libraries.examine, self._turns))
-        self._work_ahead()
+        self._work_ahead(references=not (feeders and feeders.count))
         self._wait_for(*work)
         if self._probing is not None:
             self._wait_for(self._threads.submit(self._probing.retry_alone))
             self._wait_for(self._threads.submit(libraries.retry_alone))
             if options.loads:
                 self._wait_for(self._threads.submit(self._run_loads, self._probing))
+
+    def _has_room(self) -> bool:
+        return self._options.level == "full" and self._counters.free_bytes > _ROOM_BYTES
 
     def _visit(self, target: Target) -> None:
         use = self._use.result()
@@ -143,14 +153,14 @@ class _Examination:
             python = self._interpreter.frameworks_path or python
         session = StackSession(self._launcher, RUNTIMES[runtime], self._options, python, variables)
         if runtime in FRAMEWORKS:
-            session.gpu_turn = self._turns.take
+            session.gpu_turn = functools.partial(self._turns.take, runtime)
         return session
 
-    def _work_ahead(self) -> None:
+    def _work_ahead(self, *, references: bool) -> None:
         from devcheck.rules.engine import all_rules
 
         all_rules()
-        if self._probing is not None and "torch" in self._sessions:
+        if references and self._probing is not None and "torch" in self._sessions:
             imported, stop = self._sessions["torch"].loaded, self._options.stop
             self._probing.references.work_ahead(
                 self._probing.plan.checks["torch"], lambda: imported.is_set() or stop.is_set()
@@ -165,6 +175,7 @@ class _Examination:
             self._launcher, self._interpreter, options.timeout, self._counters
         )
         self._facts.native = native
+        self._use.result()
         wanted = self._probing is None or self._probing.plan.probes_libtorch
         self._libtorch = probe_libtorch(
             self._launcher, self._facts, options.devices, wanted, options.timeout

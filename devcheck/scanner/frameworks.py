@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from devcheck.model.facts import Interpreter
 from devcheck.model.runtimes import FRAMEWORKS, WITH_WORKERS, Runtime
@@ -22,14 +22,29 @@ def examined_runtimes(options: ScanOptions, interpreter: Interpreter) -> list[Ru
 
 
 class GpuTurns:
-    """One framework or library at a time is on the GPUs: a context takes half a gigabyte."""
+    """Beside torch and Vulkan, one stack or library at a time is on the GPUs.
 
-    def __init__(self, counters_read: threading.Event) -> None:
-        self.counters_read, self._lock = counters_read, threading.Lock()
+    A context takes half a gigabyte on a large card, and a default scan may hold 2 GB.
+    """
+
+    def __init__(
+        self, counters_read: threading.Event, has_room: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.counters_read, self.has_room = counters_read, has_room
+        self._changed = threading.Condition()
+        self._holders: list[str] = []
 
     @contextlib.contextmanager
-    def take(self) -> Iterator[None]:
+    def take(self, holder: str) -> Iterator[None]:
+        """One holder may take it many times at once, such as for each card."""
         # Some make a context just to list a GPU, and would be taken for its neighbours.
         self.counters_read.wait()
-        with self._lock:
+        with self._changed:
+            self._changed.wait_for(lambda: self.has_room() or set(self._holders) <= {holder})
+            self._holders.append(holder)
+        try:
             yield
+        finally:
+            with self._changed:
+                self._holders.remove(holder)
+                self._changed.notify_all()

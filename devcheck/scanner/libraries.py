@@ -94,7 +94,7 @@ class Libraries:
         loaded = self._load(library)
         if loaded is not None and self._torch is not None:
             self._torch.listed.wait()
-            with turns.take():
+            with turns.take(library.name):
                 self._run_kernels(loaded)
         return loaded
 

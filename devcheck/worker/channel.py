@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import select
 import socket
 import struct
 import time
@@ -84,6 +85,9 @@ class Channel:
         except (ValueError, TypeError) as error:
             raise ChannelClosedError(f"garbled message: {error}") from error
         return message, blobs
+
+    def has_message(self) -> bool:
+        return bool(self._unread or select.select([self.connection], [], [], 0)[0])
 
     def _set_timeout(self, seconds: float | None) -> None:
         # It costs a system call, and a worker never changes it.

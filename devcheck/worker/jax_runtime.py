@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import importlib.util
 import os
 import pkgutil
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Callable
 
@@ -22,8 +24,12 @@ _X64 = "jax_enable_x64"
 _HAS_X64 = bool(jax.config.read(_X64))
 _PLATFORMS = {"metal": "METAL"}
 
+# Timing a GPU's rival kernels takes seconds and half a gigabyte, and picks another each time.
+_WITHOUT_TUNING = {"xla_gpu_autotune_level": 0}
+
 _device: Any = None
 _has_started = False
+_built: dict[str, Any] = {}
 
 
 def about() -> dict[str, Any]:
@@ -91,6 +97,36 @@ def canary() -> None:
     arrays.any_of(lambda: np.asarray(-ones), lambda: np.asarray(ones + ones))
 
 
+def build_together(jobs: list[Message], threads: int) -> None:
+    """XLA compiles without holding the interpreter. A job that fails here will say so itself."""
+    jax.config.update(_X64, _HAS_X64)
+    sharding = jax.sharding.SingleDeviceSharding(_device)
+    _built.clear()
+
+    def build(job: Message, lowered: Any) -> None:
+        _built[_key(job)] = lowered.compile(None if os.environ.get("XAT") else _WITHOUT_TUNING)
+
+    with ThreadPoolExecutor(threads) as pool, jax.default_device(_device):
+        for job in jobs:
+            dtypes = {each["dtype"] for each in job["operands"]}
+            if _X64 in job["source"] or "float64" in dtypes or arrays.wants_cpu(job):
+                continue
+            with contextlib.suppress(Exception):
+                operands = {
+                    each["name"]: jax.ShapeDtypeStruct(
+                        each["shape"],
+                        jax.dtypes.canonicalize_dtype(each["dtype"]),
+                        sharding=sharding,
+                    )
+                    for each in job["operands"]
+                }
+                pool.submit(build, job, _jitted(arrays.program(job["source"])).lower(**operands))
+
+
+def _key(job: Message) -> str:
+    return repr((job["source"], job["operands"]))
+
+
 def run(
     job: Message, buffers: list[bytearray], enter: Callable[[str], None]
 ) -> tuple[Message, list[Any]]:
@@ -108,7 +144,7 @@ def run(
 
     def build(function: Callable[..., Any], operands: dict[str, Any]) -> Callable[[], Any]:
         with jax.default_device(device):
-            compiled = _jitted(function).lower(**operands).compile()
+            compiled = _built.get(_key(job)) or _jitted(function).lower(**operands).compile()
         return lambda: jax.block_until_ready(compiled(**operands))
 
     def download(result: Any) -> arrays.Host:

@@ -22,6 +22,8 @@ _PR_SET_PDEATHSIG = 1
 
 
 def main(module_name: str, descriptor: int, parent: int) -> NoReturn:
+    name = module_name if "." in module_name else f"{__package__}.{module_name}"
+
     def import_and_serve() -> None:
         _die_with(parent)
         _crash_quietly()
@@ -32,7 +34,7 @@ def main(module_name: str, descriptor: int, parent: int) -> NoReturn:
         # An import makes little garbage, and looking for it takes a tenth of torch's.
         gc.disable()
         try:
-            module = importlib.import_module(f"{__package__}.{module_name}")
+            module = importlib.import_module(name)
         except Exception as error:
             channel.send({"raised": describe_exception(error)})
             return
@@ -41,7 +43,10 @@ def main(module_name: str, descriptor: int, parent: int) -> NoReturn:
         faulthandler.disable()
         _skip_exit_handlers()
         channel.send({"value": None})
-        _serve(channel, module)
+        if hasattr(module, "serve"):
+            module.serve(channel)
+        else:
+            _serve(channel, module)
 
     _run_and_exit(import_and_serve)
 

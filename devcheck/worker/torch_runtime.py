@@ -25,8 +25,12 @@ from .processor import processor_name
 from .torch_extensions import EXTENSIONS, UNNAMED
 
 _VENDOR_IDS = {"cuda": 0x10DE, "rocm": 0x1002, "xpu": 0x8086}
+# Pinning more than this takes longer than waiting.
+_QUEUED_BYTES = 64 << 10
+_HOST = torch.device("cpu")
 
-_device = torch.device("cpu")
+_device = _HOST
+_queues_copies = False
 _canary_ops = deque(["neg", "abs", "floor"])
 
 
@@ -92,13 +96,14 @@ def list_devices(kind: str) -> dict[str, Any]:
 
 
 def open_device(kind: str, index: int, threads: int, losses: int) -> None:
-    global _device
+    global _device, _queues_copies
     # It may be the canary's own op that killed the earlier workers.
     _canary_ops.rotate(-losses)
     torch.set_num_threads(threads)
     # torch warns of a fall back to the CPU once only; later ones would read as passes.
     torch.set_warn_always(True)
     _pin_precision()
+    _spare_sympy()
     backend = _backend(kind)
     if kind in ("cpu", "mps"):
         _device = torch.device(kind)
@@ -107,6 +112,7 @@ def open_device(kind: str, index: int, threads: int, losses: int) -> None:
         if hasattr(backend, "set_device"):
             backend.set_device(index)
     canary()
+    _queues_copies = kind == "cuda" and _can_queue_copies()
 
 
 def _is_installed(kind: str) -> bool:
@@ -149,18 +155,28 @@ def run(
         enter("import")
         raise
     bases, arguments = [], {"device": _device} if takes_device else {}
+    # Each wait costs a turn on a GPU that is shared, so there a case and its copies share one.
+    queued = _queues_copies and not job["timed"] and sum(map(len, buffers)) < _QUEUED_BYTES
     for operand, data in zip(job["operands"], buffers):
-        place = torch.device("cpu") if operand.get("on_host") else _device
-        base = _upload(data, getattr(torch, operand["dtype"]), place)
+        place = _HOST if operand.get("on_host") else _device
+        base = _upload(data, getattr(torch, operand["dtype"]), place, queued)
         view = base.as_strided(operand["shape"], operand["strides"], operand.get("offset", 0))
         bases.append(base)
         arguments[operand["name"]] = view
     # These build inside the first call.
     enter("build" if "torch.compile" in job["source"] or "@triton" in job["source"] else "run")
-    returned, seconds = _with_warnings(lambda: _timed(function, arguments))
-    enter("readback")
-    outputs = [_download(each) for each in _flatten(returned)]
-    now = {position: _bytes_of(base) for position, base in enumerate(bases)}
+    start = time.perf_counter()
+    returned = _flatten(_with_warnings(lambda: function(**arguments)))
+    tensors = [*returned, *bases]
+    if queued:
+        with torch.no_grad():
+            tensors = [each.to(_HOST, non_blocking=True) for each in tensors]
+    _wait()
+    seconds = time.perf_counter() - start
+    if not queued:
+        enter("readback")
+    outputs = [_download(each) for each in tensors[: len(returned)]]
+    now = dict(enumerate(map(_bytes_of, tensors[len(returned) :])))
     changed, changed_bytes = changed_buffers(buffers, now)
     reply = {"outputs": [layout for layout, _ in outputs], "changed": changed, "seconds": seconds}
     return reply, [data for _, data in outputs] + changed_bytes
@@ -196,17 +212,30 @@ def _with_warnings(call: Callable[[], Any]) -> Any:
     return returned[0]
 
 
-def _timed(function: Callable[..., Any], arguments: dict[str, Any]) -> tuple[Any, float]:
-    start = time.perf_counter()
-    returned = function(**arguments)
-    # Or an asynchronous fault would land on the next case.
+def _wait() -> None:
+    """Or an asynchronous fault would land on the next case."""
     backend = getattr(torch, _device.type, None)
-    if _device.type != "cpu" and hasattr(backend, "synchronize"):
+    if _device.type == "cuda":
+        # Left to find the device itself, it takes longer than most cases.
+        torch.cuda.synchronize(_device)
+    elif _device.type != "cpu" and hasattr(backend, "synchronize"):
         backend.synchronize()  # type: ignore[union-attr]
-    return returned, time.perf_counter() - start
 
 
-def _upload(data: bytearray, dtype: Any, device: Any) -> Any:
+def _can_queue_copies() -> bool:
+    """It takes pinned memory, which a machine may lack. The probe of that says so."""
+    with contextlib.suppress(Exception):
+        sent = bytearray(range(16))
+        back = _upload(sent, torch.uint8, _device, queued=True).to(_HOST, non_blocking=True)
+        _wait()
+        return _bytes_of(back) == sent
+    return False
+
+
+def _upload(data: bytearray, dtype: Any, device: Any, queued: bool = False) -> Any:
+    if queued and data and device.type != "cpu":
+        # CUDA has read memory that is not pinned by the time that the call returns.
+        return torch.frombuffer(data, dtype=dtype).to(device, non_blocking=True)
     host = torch.empty(len(data) // _item_size(dtype), dtype=dtype, device="cpu")
     ctypes.memmove(host.data_ptr(), (ctypes.c_char * len(data)).from_buffer(data), len(data))
     return host if device.type == "cpu" else host.to(device)
@@ -227,7 +256,7 @@ def _flatten(returned: Any) -> list[Any]:
 
 def _download(tensor: Any) -> tuple[Message, bytes]:
     """The bytes as they lie, with their strides: making them contiguous would take another op."""
-    host = tensor if tensor.device.type == "cpu" else tensor.detach().cpu()
+    host = tensor if tensor.is_cpu else tensor.detach().cpu()
     # Autograd's zero gradients have no memory behind them.
     if host._is_zerotensor():
         host = host.clone()
@@ -240,7 +269,7 @@ def _download(tensor: Any) -> tuple[Message, bytes]:
 
 
 def _bytes_of(base: Any) -> bytes:
-    host = base.cpu()
+    host = base if base.is_cpu else base.cpu()
     return ctypes.string_at(host.data_ptr(), host.numel() * host.element_size())
 
 
@@ -255,6 +284,21 @@ def _pin_precision() -> None:
     ):
         with contextlib.suppress(AttributeError, AssertionError):
             setattr(owner, setting, False)
+
+
+def _spare_sympy() -> None:
+    """torch imports it, which takes half a second, only to compare a gradient's shape."""
+    make_grads: Any = getattr(torch.autograd, "_make_grads", None)
+
+    def as_given(outputs: Any, gradients: Any, *more: Any, **options: Any) -> Any:
+        def kinds(tensors: Any) -> list[Any]:
+            return [type(each) is torch.Tensor and (each.shape, each.dtype) for each in tensors]
+
+        if all(kinds(gradients)) and kinds(gradients) == kinds(outputs):
+            return tuple(gradients)
+        return make_grads(outputs, gradients, *more, **options)
+
+    setattr(torch.autograd, "_make_grads", as_given)  # noqa: B010
 
 
 def _mps_devices(notes: list[str]) -> list[Message]:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from devcheck.runner.device_queue import DeviceQueue
-from devcheck.scanner import device_run
+from devcheck.scanner import device_run, probing
 from tests.support.cli import devcheck, scan
 from tests.support.in_process import run_in_process
 from tests.support.scans import results, statuses
@@ -89,7 +89,7 @@ def test_a_limit_is_unsupported_and_has_a_fallback(report, software):
 
 def test_many_cores_share_out_pocl_and_lose_no_case(report, software, monkeypatch, capfd):
     workers = []
-    monkeypatch.setattr(device_run, "usable_cores", lambda: 16)
+    monkeypatch.setattr(probing, "usable_cores", lambda: 16)
     monkeypatch.setattr(
         device_run, "DeviceQueue", lambda *given: workers.append(given) or DeviceQueue(*given)
     )

@@ -1,5 +1,6 @@
-"""Settings for the whole process, which the command may make and the Python API may not."""
+"""Settings for a whole process: ours may make them, and the Python API may not."""
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -17,6 +18,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Our many records form no cycles.
     gc.set_threshold(100_000)
+    # Freeing them at the exit would take a third of a second.
+    atexit.register(gc.freeze)
     # A device stands idle while its thread waits for the interpreter, by default 5 ms a message.
     sys.setswitchinterval(0.0003)
     if sys.platform != "win32":
