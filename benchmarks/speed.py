@@ -1,11 +1,12 @@
 """Whole-process times as ratios to the floor: a process that imports torch and runs one op.
 
-    python -m benchmarks.speed [--rounds N] [--workload FILE] [--growth]
+    python -m benchmarks.speed [--rounds N] [--workload FILE] [--growth] [--without ROW]...
 
 Run it in the environment that holds torch. Peers are measured where they are installed.
 """
 
 import argparse
+import contextlib
 import importlib.util
 import os
 import shutil
@@ -13,9 +14,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
+import pynvml
+
+from tests.support.neighbour import neighbour
 from tests.support.scans import probe_folder
 
 PYTHON = sys.executable
@@ -60,50 +67,78 @@ def peers():
         yield "torchruntime test", [PYTHON, "-m", "torchruntime", "test"]
 
 
+class Cost(NamedTuple):
+    seconds: float
+    # Peaks: of devcheck's own process, and of the first NVIDIA card.
+    megabytes: float
+    card_megabytes: float
+
+
+def card_megabytes():
+    try:
+        return pynvml.nvmlDeviceGetMemoryInfo(pynvml.nvmlDeviceGetHandleByIndex(0)).used / 2**20
+    except pynvml.NVMLError:
+        return 0
+
+
 def measure(command, folder, cold=False, variables=None):
-    """Seconds, and for devcheck the peak megabytes of its own process."""
     peak = folder / "peak"
-    peak.unlink(missing_ok=True)
+    peak.write_text("0")
     caches = dict.fromkeys(CACHES, tempfile.mkdtemp(dir=folder)) if cold else {}
     environment = {**os.environ, **caches, **(variables or {}), "PEAK_FILE": str(peak)}
     # So that it is this interpreter's torch that is examined.
     environment["VIRTUAL_ENV"] = sys.prefix
+    card, ended = [card_megabytes()], threading.Event()
+
+    def watch_card():
+        while not ended.wait(0.1):
+            card.append(card_megabytes())
+
+    threading.Thread(target=watch_card).start()
     started = time.perf_counter()
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     seconds = time.perf_counter() - started
-    if peak.exists() and done.returncode not in (0, 1):
+    ended.set()
+    if MEASURED_CLI in command and done.returncode not in (0, 1):
         sys.exit(f"{command[3:]} failed: {done.stderr}")
-    return seconds, float(peak.read_text()) if peak.exists() else None
+    return Cost(seconds, float(peak.read_text()), max(card) - card[0])
 
 
-def ratios(folder, rounds, workload):
+def ratios(folder, rounds, workload, without):
     report, log = folder / "report.json", folder / "error.log"
     log.write_text(LOG)
-    commands = {
+    in_each_round = {
         "floor": [PYTHON, "-c", FLOOR],
         "scan --quick": devcheck("scan", "--quick"),
+        "scan --device torch": devcheck("scan", "--device", "torch"),
         "scan": devcheck("scan", "-o", report),
         "scan, cold": devcheck("scan"),
         **({"scan --workload": devcheck("scan", "--workload", workload)} if workload else {}),
         "--help": devcheck("--help"),
         "explain": devcheck("explain", log),
         "show": devcheck("show", report),
-        **dict(peers()),
     }
+    once = {"scan --full": devcheck("scan", "--full"), **dict(peers())}
+    if shutil.which("taskset") and len(cores := sorted(os.sched_getaffinity(0))) > 2:
+        once["scan, on two cores"] = ["taskset", "-c", "{},{}".format(*cores), *devcheck("scan")]
+    if card_megabytes():
+        once["scan, beside a busy neighbour"] = devcheck("scan")
     # The drivers' caches, and the operating system's, are filled first.
-    for name in ("scan", "scan --quick"):
-        measure(commands[name], folder)
-    runs = {name: [] for name in commands}
+    measure(in_each_round["scan"], folder)
+    runs = defaultdict(list)
     # In turns, so that a change in the machine's load falls on all alike.
-    for _ in range(rounds):
-        for name, command in commands.items():
-            runs[name].append(measure(command, folder, cold=name.endswith("cold")))
-    floor = statistics.median(seconds for seconds, _ in runs["floor"])
-    print("| Command | Seconds | Times the floor | CLI memory, MB |\n|---|---|---|---|")
-    for name, measured in runs.items():
-        seconds = statistics.median(seconds for seconds, _ in measured)
-        memory = max(peak or 0 for _, peak in measured)
-        print(f"| {name} | {seconds:.2f} | {seconds / floor:.2f} | {round(memory) or ''} |")
+    for name, command in [*in_each_round.items()] * rounds + [*once.items()]:
+        if name not in without:
+            is_shared = name.endswith("neighbour")
+            with neighbour(0.5, busy=True) if is_shared else contextlib.nullcontext():
+                runs[name].append(measure(command, folder, cold=name.endswith("cold")))
+    floor = statistics.median(cost.seconds for cost in runs["floor"])
+    print("| Command | Seconds | Times the floor | CLI, MB | Card, MB |\n|---|---|---|---|---|")
+    for name, costs in runs.items():
+        times, *peaks = zip(*costs, strict=True)
+        seconds = statistics.median(times)
+        memory = " | ".join(str(round(max(each)) or "") for each in peaks)
+        print(f"| {name} | {seconds:.2f} | {seconds / floor:.2f} | {memory} |")
 
 
 def growth(folder):
@@ -121,8 +156,9 @@ def growth(folder):
     with_devices(1)
     print("\n| Ten times the | Time grows | Memory grows |\n|---|---|---|")
     for name, run, count in (("cases", with_cases, 3000), ("devices", with_devices, 1)):
-        (seconds, memory), (more_seconds, more_memory) = run(count), run(10 * count)
-        print(f"| {name} | {more_seconds / seconds:.1f}x | {more_memory / memory:.1f}x |")
+        few, many = run(count), run(10 * count)
+        time_grows, memory_grows = many.seconds / few.seconds, many.megabytes / few.megabytes
+        print(f"| {name} | {time_grows:.1f}x | {memory_grows:.1f}x |")
 
 
 def main():
@@ -132,9 +168,12 @@ def main():
     parser.add_argument(
         "--growth", action="store_true", help="also ten times the cases and devices"
     )
+    parser.add_argument("--without", action="append", default=[], help="a row to leave out")
     options = parser.parse_args()
+    with contextlib.suppress(pynvml.NVMLError):
+        pynvml.nvmlInit()
     with tempfile.TemporaryDirectory() as folder:
-        ratios(Path(folder), options.rounds, options.workload)
+        ratios(Path(folder), options.rounds, options.workload, options.without)
         if options.growth:
             growth(Path(folder))
 

@@ -177,10 +177,6 @@ class StackSession:
                 if not unlisted:
                     self.listed.set()
                 side_by_side(use, [each for each in found if each.device.selected])
-                for target in found:
-                    if self.gpu_turn and target.spare:
-                        target.spare.close()
-                        target.spare = None
 
         side_by_side(visit_kind, list(self._targets))
         order = list(self._targets)

@@ -104,7 +104,7 @@ def build_together(jobs: list[Message], threads: int) -> None:
     _built.clear()
 
     def build(job: Message, lowered: Any) -> None:
-        _built[_key(job)] = lowered.compile(None if os.environ.get("XAT") else _WITHOUT_TUNING)
+        _built[_key(job)] = lowered.compile(_WITHOUT_TUNING)
 
     with ThreadPoolExecutor(threads) as pool, jax.default_device(_device):
         for job in jobs:

@@ -1,29 +1,16 @@
 """Speed, neighbours, a burn and NCCL on an NVIDIA card that nothing else is using."""
 
-import contextlib
-import subprocess
-import sys
-
 import pytest
 
 from tests.health.support import ended, free_port, links_of_a_doubled, measured, start_node
 from tests.support.cli import scan
+from tests.support.neighbour import neighbour
 from tests.support.scans import findings
 
 pytestmark = pytest.mark.hardware
 
 NEW_CAUSES = ("device-busy", "device-degraded", "interconnect-fault", "hardware-fault")
 ONE_CARD = ("--device", "cuda:0", "--require", "torch:gpu")
-NEIGHBOUR = """
-import sys, torch
-x = torch.randn(8192, 8192, device="cuda", dtype=torch.float16)
-x @ x
-held = torch.empty(int(torch.cuda.mem_get_info()[0] * {share}), dtype=torch.uint8, device="cuda")
-print(flush=True)
-while {busy}:
-    x @ x
-sys.stdin.read()
-"""
 
 
 @pytest.fixture(scope="module")
@@ -32,17 +19,6 @@ def healthy():
     if not any(device["id"] == "cuda:0" for device in listed["devices"]):
         pytest.skip("no CUDA device")
     return scan("--burn", 10)[1]
-
-
-@contextlib.contextmanager
-def neighbour(share, busy):
-    command = [sys.executable, "-c", NEIGHBOUR.format(share=share, busy=busy)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        try:
-            process.stdout.readline()
-            yield
-        finally:
-            process.kill()
 
 
 def loud(report):

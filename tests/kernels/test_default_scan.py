@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from devcheck.runner.device_queue import DeviceQueue
 from devcheck.scanner import device_run, probing
+from devcheck.scanner.discovery import Target
 from tests.support.cli import devcheck, scan
 from tests.support.in_process import run_in_process
 from tests.support.scans import results, statuses
@@ -88,11 +88,9 @@ def test_a_limit_is_unsupported_and_has_a_fallback(report, software):
 
 
 def test_many_cores_share_out_pocl_and_lose_no_case(report, software, monkeypatch, capfd):
-    workers = []
+    workers, open_worker = [], Target.open
     monkeypatch.setattr(probing, "usable_cores", lambda: 16)
-    monkeypatch.setattr(
-        device_run, "DeviceQueue", lambda *given: workers.append(given) or DeviceQueue(*given)
-    )
+    monkeypatch.setattr(Target, "open", lambda self: workers.append(self) or open_worker(self))
     # A few probes, in smaller shares, since each share is a build of its own.
     monkeypatch.setattr(device_run, "_LEAST_SHARE", 10)
     chosen = ("--device", software["opencl"], "--probe", "a*")
