@@ -25,7 +25,7 @@ def compare(
     files: options.OutputFiles = None,
     keep_private: options.KeepPrivate = False,
 ) -> None:
-    """Put reports side by side: each node's state, what differs, and the nodes to drain.
+    """Put reports side by side, and name the nodes to drain.
 
     Exits 1 if a case that passes in the first report, or in most, does not pass in another, or if
     a node is slow or lacks a GPU. With a gate option, also if a report fails that gate. Exits 2 if

@@ -20,7 +20,7 @@ def devices(
     files: options.OutputFiles = None,
     keep_private: options.KeepPrivate = False,
 ) -> None:
-    """Show which stacks reach each piece of hardware, why the others do not, and what to install.
+    """Show which stacks reach each GPU, and what to install.
 
     It judges nothing, and exits 0 whatever it finds. To gate, use `devcheck scan`.
     """

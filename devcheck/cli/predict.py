@@ -23,7 +23,10 @@ def predict(
     files: options.OutputFiles = None,
     keep_private: options.KeepPrivate = False,
 ) -> None:
-    """Say how a traced program would fare on a device that is not here. Nothing is run."""
+    """Say how a traced program would fare on another device.
+
+    Nothing is run: the answer comes from tables, or from that machine's scan.
+    """
     from devcheck.privacy import redact
     from devcheck.workload import predict as predicting
     from devcheck.workload.file import load_workload

@@ -21,9 +21,10 @@ def repro(
         typer.Option(metavar="text|markdown", help="The program alone, or a whole issue with it."),
     ] = "text",
 ) -> None:
-    """Print a standalone program that exits non-zero while a case's bug is there.
+    """Print a standalone program that shows a failing case.
 
-    It holds source text from the report: if that is a stranger's, read it before you run it.
+    It exits non-zero while the bug is there. It holds source text from the report: if that is a
+    stranger's, read it before you run it.
     """
     from devcheck.cli.output import print_text
     from devcheck.files.reports import load_report

@@ -27,7 +27,7 @@ def run(
     files: options.OutputFiles = None,
     keep_private: options.KeepPrivate = False,
 ) -> None:
-    """Run a program with fallbacks for what its device lacks or gets wrong."""
+    """Run a program with fallbacks, or check its numbers."""
     if check:
         load_numpy_with_one_thread()
     from devcheck.files.reports import load_report

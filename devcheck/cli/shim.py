@@ -15,7 +15,10 @@ def shim(
         ),
     ] = None,
 ) -> None:
-    """Write a module that applies a scan's verified fallbacks on import. It needs only torch."""
+    """Write a scan's verified fallbacks as a module.
+
+    It applies them on import, and needs only torch.
+    """
     from devcheck.cli.output import print_text, say
     from devcheck.files.atomic import check_writable, write_atomically
     from devcheck.files.reports import load_report

@@ -42,7 +42,7 @@ def trace(
         bool, typer.Option("--keep-private", help="Keep the names in paths.")
     ] = False,
 ) -> None:
-    """Run a program and record its torch ops, for `scan --workload` and `predict`."""
+    """Record a program's ops, for `scan --workload` and `predict`."""
     from msgspec.structs import replace
 
     from devcheck.files.atomic import check_writable

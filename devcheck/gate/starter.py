@@ -18,7 +18,7 @@ from devcheck.model.selector import parse_selector
 from devcheck.model.versions import parse_range, release_of
 
 _HEAD = f"""\
-# A devcheck policy, written from a scan that passed. Each limit is what that machine has, less a
+# A devcheck policy, written from one machine's scan. Each limit is what that machine has, less a
 # margin where it varies: loosen it to what your program needs. Use: devcheck scan --policy FILE
 schema_version: {POLICY_VERSION}
 

@@ -15,6 +15,11 @@ _CAPABILITY = re.compile(r"(?:sm_?|compute_)?([1-9][0-9]?)\.?([0-9])[af]?")
 _GFX = re.compile(r"(?:gfx)?((?:[6-9]|1[0-9])[0-9][0-9a-f])(?::[\w+-]+)*")
 # What may follow a card's name: the same chip, with memory that the table does not know.
 _VARIANT = re.compile(r"(?:(?:ti|super|laptop|mobile|max q|d|sff|nx|nano|mig|\d+[a-cq])\b ?)*")
+_MAC = re.compile(
+    r"(?:apple |mac(?:os|book)?\b ?(?:(?:air|pro|mini|studio) ?)?)*"
+    r"(?:m[1-9](?: ?(?:pro|max|ultra))?|(?<= )silicon)?(?: (?P<gigabytes>[0-9]{1,3}) ?gb)?"
+)
+_OTHER_VENDOR = re.compile(r"\b(?:intel|arc|xpu|gaudi|ascend|npu|tpu)")
 # Major versions. One beyond the tables is unknown, not wrong.
 _OLDEST, _NEWEST = 2, 19
 
@@ -49,6 +54,8 @@ def parse_target(text: str, option: str = "--target", forms: str = FORMS) -> Tar
     first, *rest = (part.strip().lower() for part in text.split("@"))
     if first == "mps":
         target = Target("mps")
+    elif first and (mac := _MAC.fullmatch(first)):
+        target = Target("mps", memory=(int(mac["gigabytes"]) * 2**30,) if mac["gigabytes"] else ())
     elif first == "cuda":
         target = _cuda(rest.pop(0), given) if rest else Target("cuda")
     elif first == "rocm":
@@ -106,6 +113,8 @@ def _rocm(text: str, given: str) -> Target:
 
 
 def _hint(word: str) -> str:
+    if _OTHER_VENDOR.search(word):
+        return " (the tables cover NVIDIA, AMD and Apple)"
     if hint := did_you_mean(word, ("mps", "cuda", "rocm")):
         return hint
     names = {key: model.name for key, model in models().items()}

@@ -27,10 +27,11 @@ class SiteFailure:
 
 
 def failures_by_site(report: Report) -> dict[str, list[SiteFailure]]:
-    """In the order of the source. A skipped case is under `not_checked` instead."""
+    """In the order of the source. A case of which nothing is known is under `not_checked`."""
     grouped: dict[str, dict[tuple[str, str], list[Result]]] = {}
+    unjudged = set(map(id, _unjudged(report)))
     for result in report.results:
-        if not is_fine(result) and result.status != "skipped":
+        if not is_fine(result) and id(result) not in unjudged:
             for site in result.sites:
                 at_site = grouped.setdefault(site, {})
                 at_site.setdefault((result.probe, result.status), []).append(result)
@@ -43,9 +44,8 @@ def failures_by_site(report: Report) -> dict[str, list[SiteFailure]]:
 def not_checked(report: Report) -> list[str]:
     workload = report.scope.workload
     skipped: dict[str, dict[str, None]] = {}
-    for result in report.results:
-        if result.sites and result.status == "skipped":
-            skipped.setdefault(result.detail or "skipped", {})[result.probe] = None
+    for result in _unjudged(report):
+        skipped.setdefault(result.detail or result.status, {})[result.probe] = None
     lines = [f"{some(list(probes), 5)}: {reason}" for reason, probes in skipped.items()]
     return [*(workload.not_checked if workload else []), *lines]
 
@@ -55,6 +55,17 @@ def workload_title(report: Report) -> str:
     if workload is None:
         return "Workload"
     return f"Workload {workload.name} ({count(workload.signatures, 'op signature')})"
+
+
+def _unjudged(report: Report) -> list[Result]:
+    """Skipped, or unknown to a prediction that has no reason to suspect it."""
+    suspected = {case for finding in report.findings for case in finding.cases}
+    return [
+        each
+        for each in report.results
+        if each.sites
+        and (each.status == "skipped" or (each.status == "unknown" and each.case not in suspected))
+    ]
 
 
 def _site_failure(site: str, results: list[Result]) -> SiteFailure:

@@ -65,9 +65,7 @@ def observe(report: Report) -> list[tuple[Finding, Observation]]:
         (_located(report, _finding(report.facts, rule, seen, absorbed.get(id(seen), []))), seen)
         for rule, seen in kept
     ]
-    # Among equals wrong values come first, since a program shows no sign of them.
-    ranked.sort(key=lambda pair: pair[0].code != "wrong-values")
-    return sorted(ranked, key=lambda pair: _importance(pair[0].severity, pair[1]))
+    return sorted(ranked, key=lambda pair: _importance(pair[0].severity, pair[1], pair[0].code))
 
 
 def _capped(report: Report, seen: Observation) -> Observation:
@@ -118,9 +116,10 @@ def _located(report: Report, finding: Finding) -> Finding:
     return finding.located(location for result in results for location in result.locations)
 
 
-def _importance(severity: Severity, seen: Observation) -> tuple[int, ...]:
+def _importance(severity: Severity, seen: Observation, code: str = "") -> tuple[int, ...]:
     """The more severe first, with known bugs last; then causes before symptoms, torch before the
-    other stacks, and a driver before what runs on it; then those with something to do."""
+    other stacks, and a driver before what runs on it; then wrong values, which unlike an error no
+    program would notice; then those with something to do."""
     return (
         SEVERITIES.index(severity),
         seen.known_bug is not None,
@@ -128,5 +127,6 @@ def _importance(severity: Severity, seen: Observation) -> tuple[int, ...]:
         not seen.explains,
         bool(seen.runtimes) and "torch" not in seen.runtimes,
         -len({explained[0] for explained in seen.explains}),
+        code != "wrong-values",
         not seen.fixes,
     )

@@ -189,3 +189,7 @@ def test_show_imports_nothing_heavy(tmp_path):
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "msgspec" in imported
     assert imported.isdisjoint({"numpy", "torch", "yaml", "jinja2", "rich", "packaging"})
+
+
+def test_help_cuts_no_summary_short(capfd):
+    assert "...\n" not in run_in_process(capfd, "--help").stdout.partition("Commands:")[2]

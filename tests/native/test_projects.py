@@ -306,7 +306,9 @@ def test_candle(tmp_path, judge, account):
 def test_renv(judge, account):
     files = {"renv.lock": json.dumps({"Packages": {"torch": {"Version": "0.11.0"}}})}
     assert (graded(judge(files)), graded(judge(files, "H100"))) == ([], NO_CODE)
-    assert "Not checked against a GPU or driver: R's torch 0.11.0." in account(files)
+    assert "Not checked" not in account(files)
+    newer = {"renv.lock": files["renv.lock"].replace("0.11.0", "9.0.0")}
+    assert "Not checked against a GPU or driver: R's torch 9.0.0." in account(newer)
 
 
 def test_a_scan_passes_with_an_odd_file_and_names_it(tmp_path):

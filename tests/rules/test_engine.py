@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from devcheck.explain.families import log_rules
+from devcheck.gate import GateOptions, judge
 from devcheck.model.finding import SEVERITIES, Cause
 from devcheck.model.machine import AMD, NVIDIA
 from devcheck.model.report import Report
@@ -21,6 +22,7 @@ from devcheck.rules.modes import behind_mig
 from devcheck.rules.reach import survey
 from devcheck.rules.stacks import torch_flavour
 from tests.rules import machines as m
+from tests.support import reports
 from tests.support.in_process import run_in_process
 
 
@@ -90,6 +92,13 @@ def test_a_gpu_that_nothing_reaches_or_that_torch_misses_is_always_an_error(repo
     is_reached = all(gpu.reached_by() or behind_mig(report, gpu) for gpu in gpus)
     if gpus and (torch_misses or not is_reached):
         assert "error" in [severity for severity, _ in m.summary(report)]
+
+
+def test_wrong_values_are_named_before_an_error_or_a_crash():
+    statuses = {"conv2d": "error", "layer_norm": "crash", "repeat": "wrong"}
+    scan = reports.report(statuses={("cpu", case): status for case, status in statuses.items()})
+    scan.findings = diagnose(scan)
+    assert judge(scan, GateOptions()).summary.startswith("repeat gives wrong values")
 
 
 def test_every_cause_has_a_rule():

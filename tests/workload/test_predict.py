@@ -235,9 +235,9 @@ def test_a_saved_scan_answers_for_its_machine(saved_scan):
         "float64": "dtype-unsupported",
         "index.Tensor": "op-unsupported",
         "layer_norm": "layout-unsupported",
-        "layer_norm_backward": "layout-unsupported",
         "repeat": "op-crashes",
     }
+    assert found["layer_norm_backward"] == "unsupported"
     assert not any(each.verified for result in report.results for each in result.fallbacks)
     assert statuses(call("native_layer_norm", X, input=X), saved_scan) == ["likely"]
 

@@ -68,7 +68,7 @@ SPARSE = call("mm", X, self=tensor(32, 32, dtype="bfloat16", layout="sparse_csr"
         (attention("float16", "flash", attn_mask=X), "", "H100"),
         (attention("float16", "flash", head=320), "", "H100"),
         (attention("float16", "flash", keys=8, is_causal=True), "", "H100"),
-        (attention("float16", "flash", head=200, requires_grad=True), "A100", "3090"),
+        (attention("float16", "flash", head=200, requires_grad=True), "A100", "3090 5090"),
         (attention("float16", "flash", head=200, requires_grad=False), "3090", ""),
         (attention("float16", "flash", "efficient", attn_mask=X), "T4 H100", "6800"),
         (attention("bfloat16", "flash", "efficient"), "A10", "T4"),
@@ -89,12 +89,27 @@ def test_what_each_card_does_with_a_call(signature, runs_on, fails_on):
         (call("mkldnn_rnn_layer", X, input=X), "T4"),
         (call("abs", X, self=tensor(4, dtype="float8_e4m3fn")), "H100"),
         (attention("float16", "cudnn", head=256), "H100"),
+        (attention("float16", "cudnn", dropout_p=0.1), "H100"),
+        (attention("float16", "efficient", head=20), "MI300X"),
+        (attention("float16", "efficient", attn_mask=X), "MI300X"),
         (call("scaled_dot_product_attention", query=1), "H100"),
         (call("neg", X, self=X), "T4@9.0"),
     ],
 )
 def test_what_the_tables_cannot_tell_is_unknown(signature, target):
     assert outcome(signature, target) == "unknown"
+
+
+def test_ops_that_fail_for_one_reason_are_one_finding():
+    calls = [product(op, "int64") for op in ("mm", "bmm")]
+    (finding,) = predict(workload_of(*calls), "T4").findings
+    assert finding.message.startswith("mm and bmm are expected to fail")
+
+
+def test_calls_of_which_nothing_is_known_share_a_line():
+    calls = [call(f"new_op_{number}", X, self=X) for number in range(30)]
+    text = render(predict(workload_of(*calls), "T4"), "text")
+    assert "and 25 more" in text and len(text.splitlines()) < 15
 
 
 def test_what_is_only_slower_is_a_note():

@@ -47,6 +47,12 @@ def test_a_card_is_read_as_people_type_it(text, capability, gibibytes):
     assert (target.capability, [size / 2**30 for size in target.memory]) == (capability, gibibytes)
 
 
+@pytest.mark.parametrize("text", ["M2 Pro", "Apple M1", "mac", "MacBook Air M3", "apple silicon"])
+def test_a_mac_is_read_as_people_type_it(text):
+    assert parse_target(text) == Target("mps")
+    assert parse_target(f"{text} 16GB@2.5") == Target("mps", "2.5", memory=(16 * 2**30,))
+
+
 def test_any_target_takes_a_release():
     assert parse_target("mps") == Target("mps")
     assert parse_target("mps@v2.5.1+cpu") == Target("mps", "2.5.1")
@@ -60,6 +66,7 @@ def test_any_target_takes_a_release():
         ("RX 7900 XTZ", "did you mean 'RX 7900 XT"),
         ("MI300", "did you mean 'Instinct MI300"),
         ("cdua", "did you mean 'cuda'"),
+        ("Arc A770", "the tables cover NVIDIA, AMD and Apple"),
         ("T4 and more", "is unknown"),
         ("", "is unknown"),
         ("nvidia", "is unknown"),

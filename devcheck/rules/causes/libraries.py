@@ -8,7 +8,13 @@ from devcheck.model.finding import Fix, Severity
 from devcheck.model.libraries import LIBRARIES
 from devcheck.model.native import NVIDIA_LIBRARY
 from devcheck.model.report import Report
-from devcheck.rules.fixes.libraries import install_beside_torch, other_build, own_cublas, rebuild
+from devcheck.rules.fixes.libraries import (
+    building_options,
+    install_beside_torch,
+    other_build,
+    own_cublas,
+    rebuild,
+)
 from devcheck.rules.fixes.shell import assignments, command
 from devcheck.rules.fixes.wheels import facts_in, pip_install
 from devcheck.rules.libraries import (
@@ -48,9 +54,9 @@ def _observe(report: Report, *reasons: Reason) -> Iterator[Observation]:
 def _fixes(report: Report, fault: Fault) -> list[Fix]:
     facts, library = report.facts, fault.library
     if fault.reason == "absent":
-        rows = (row.name for row in LIBRARIES.values() if library.is_among([row.name, row.module]))
+        rows = (row for row in LIBRARIES.values() if library.is_among([row.name, row.module]))
         # An import name, or a slip, may be some stranger's package on PyPI.
-        lines = [install_beside_torch(facts, name) for name in rows]
+        lines = [install_beside_torch(facts, row.name, *building_options(row)) for row in rows]
         return [Fix("Install it in the examined Python, or choose another with --python.", lines)]
     if fault.reason == "unchecked" or fault.reason == "refused":
         return []

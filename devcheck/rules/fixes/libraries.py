@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from devcheck.model.facts import Facts
 from devcheck.model.finding import Fix
 from devcheck.model.inventory import Gpu
-from devcheck.model.libraries import Library
+from devcheck.model.libraries import KnownLibrary, Library
 from devcheck.model.report import Report
 from devcheck.rules.fixes.shell import assignments
 from devcheck.rules.fixes.wheels import pip_install, reinstall_fix
@@ -20,6 +20,11 @@ def install_beside_torch(facts: Facts, name: str, *options: str) -> str:
     return pip_install(facts, *options, name, *pin)
 
 
+def building_options(row: KnownLibrary) -> list[str]:
+    """One that pip may have to compile imports torch to do so, and an isolated build has none."""
+    return ["--no-build-isolation"] * (row.on_torch and bool(row.build_variables))
+
+
 def matching_release(facts: Facts, name: str) -> Fix:
     summary = f"Install the release of {name} that was made for this torch."
     return Fix(summary, [install_beside_torch(facts, name, "--upgrade")])
@@ -30,7 +35,7 @@ def other_build(report: Report, library: Library, gpus: Sequence[Gpu] = ()) -> l
     facts, row, torch = report.facts, library.row, torch_build(report)
     if row.pairing and torch:
         return [reinstall_fix(facts, torch, "Install it together with torch, from one index.")]
-    line = install_beside_torch(facts, library.name, "--upgrade")
+    line = install_beside_torch(facts, library.name, "--upgrade", *building_options(row))
     newer = Fix(f"Install the newest {library.name} that takes this torch.", [line])
     variables = row.build_variables
     if row.name == "triton":

@@ -222,5 +222,7 @@ class _Relock(Source):
             return [Fix(summary, code=pins)]
         exact = build.version.count(".") == 2
         pin = f"torch=={build.version}+{build.tag}" if exact else pip_arguments(build)[0]
-        summary = f"Lock the {build.tag} build, and its companions, from its own index."
+        is_same = numbers(build.version) == numbers(self.torch.version or build.version)
+        which = f"the {build.tag} build" + ("" if is_same else f" of torch {build.version}")
+        summary = f"Lock {which}, and its companions, from its own index."
         return [Fix(summary, code=f"--extra-index-url {INDEX}{build.tag}\n{pin}\n")]

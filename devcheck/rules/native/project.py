@@ -11,6 +11,7 @@ from devcheck.model.words import listed, some
 from devcheck.rules.access import compute_gpus
 from devcheck.rules.native.resolve import resolve, torches
 from devcheck.rules.rule import Observation, rule
+from devcheck.rules.tables import consumer_table, row_for
 
 _SHOWN = 6
 # Other rules judge these, or say that they were not run.
@@ -86,7 +87,10 @@ def _is_judged(report: Report, lock: LockFile, package: LockedPackage) -> bool:
         return it.build is not None and not it.open_ended and bool(compute_gpus(report))
     if package.name == "r-torch":
         installed = report.facts.native.r_torch
-        return installed is not None and installed.version == package.version
+        is_in_the_table = row_for(package.version, consumer_table().r_torch) is not None
+        if installed is None or not installed.libtorch:
+            return is_in_the_table and any(gpu.torch_kind == "cuda" for gpu in compute_gpus(report))
+        return installed.version == package.version
     if package.name in ("torchvision", "torchaudio"):
         return bool(torches(lock))
     # torch brings its own cuDNN and NCCL.

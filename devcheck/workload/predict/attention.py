@@ -91,9 +91,10 @@ class _Call:
             yield _Obstacle("needs one head size, of at most 256", not self._is_amd)
         if self._values.get("is_causal") and self._query.shape[-2] != self._key.shape[-2]:
             yield _Obstacle("needs as many queries as keys to be causal")
-        is_small_ampere = not self._is_amd and (8, 6) <= self._sm <= (8, 9)
+        # These have too little shared memory.
+        is_small = not self._is_amd and ((8, 6) <= self._sm <= (8, 9) or self._sm[0] == 12)
         most = 256 if self._values.get("dropout_p") else 224
-        if is_small_ampere and self._values.get("requires_grad") and 192 < self._heads[0] <= most:
+        if is_small and self._values.get("requires_grad") and 192 < self._heads[0] <= most:
             yield _Obstacle(f"cannot train heads of {self._heads[0]} on this GPU")
 
     def _efficient(self) -> Iterator[_Obstacle]:
@@ -103,8 +104,12 @@ class _Call:
             yield from self._aotriton()
             if len(set(self._heads)) > 1 or self._heads[0] > 256:
                 yield _Obstacle("needs one head size, of at most 256", certain=False)
-        elif any(size % self._alignment() for size in self._heads):
-            yield _Obstacle(f"needs a head size that is a multiple of {self._alignment()}")
+            mask = self._values.get("attn_mask")
+            if mask is not None and mask.dtype not in ("bool", self._query.dtype):
+                yield _Obstacle("needs a mask of bool or of the query's dtype", certain=False)
+        if any(size % self._alignment() for size in self._heads):
+            reason = f"needs a head size that is a multiple of {self._alignment()}"
+            yield _Obstacle(reason, certain=not self._is_amd)
         if self._query.shape[-3:-2] != self._key.shape[-3:-2]:
             certain = self._is_before("2.13") and not self._is_amd
             yield _Obstacle("needs as many heads for keys as for queries", certain)
@@ -116,7 +121,9 @@ class _Call:
         if any(size % 8 or size > 128 for size in self._heads):
             certain = any(size % 8 or size > 256 for size in self._heads)
             yield _Obstacle("needs a head size that is a multiple of 8, up to 128", certain)
-        if self._is_before("2.5") or 1 in (self._query.shape[-2], self._key.shape[-2]):
+        is_short = 1 in (self._query.shape[-2], self._key.shape[-2])
+        # Some releases want dropout in sixteenths.
+        if self._is_before("2.5") or is_short or (self._values.get("dropout_p") or 0) * 16 % 1:
             yield _Obstacle("takes this call only in some releases", certain=False)
 
     def _aotriton(self) -> Iterator[_Obstacle]:
@@ -135,9 +142,9 @@ class _Call:
     def _alignment(self) -> int:
         """In elements: tensor cores read 16 bytes."""
         is_half = self._query.dtype in _HALVES
-        if is_half and self._sm >= (7, 0):
+        if is_half and (self._is_amd or self._sm >= (7, 0)):
             return 8
-        return 4 if self._sm >= _AMPERE else 1
+        return 4 if self._is_amd or self._sm >= _AMPERE else 1
 
     def _is_before(self, release: str) -> bool:
         return numbers(self._release) < numbers(release)

@@ -103,7 +103,9 @@ class Card(Tables):
                 continue
             if forecast:
                 subject = "torch.compile" if omission.what == COMPILED_REGION else omission.what
-                yield finding(self.device, subject, forecast).located(map(Location, omission.sites))
+                yield finding(self.device, [subject], forecast).located(
+                    map(Location, omission.sites)
+                )
 
     def _of_compiling(self, dtypes: set[str]) -> Forecast | None:
         """The trace does not tell which calls lie inside a region."""

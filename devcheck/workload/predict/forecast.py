@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from devcheck.model.device import Device
 from devcheck.model.finding import Cause, Finding, Fix, Severity
 from devcheck.model.result import Fallback, Status
+from devcheck.model.words import listed, some
 from devcheck.model.workload import Signature
 from devcheck.rules.known_bugs import fixes_of
 from devcheck.rules.tables import KnownBug
@@ -24,9 +25,10 @@ CAUSES: dict[str, Cause] = {
     "cuda-arch-unsupported": "arch-unsupported",
     "rocm-arch-unsupported": "arch-unsupported",
 }
+_NAMED = 4
 _VERBS = {
-    "unsupported": "is expected to fail",
-    "cpu-fallback": "is expected to fall back to the CPU",
+    "unsupported": "{is} expected to fail",
+    "cpu-fallback": "{is} expected to fall back to the CPU",
     "unknown": "may fail",
 }
 
@@ -54,13 +56,15 @@ LIKELY = Forecast("likely")
 ON_THE_CPU = Fix("Run that call on the CPU, and move its result back.")
 
 
-def finding(device: Device, subject: str, forecast: Forecast) -> Finding:
-    """That an op, a dtype or the like is expected to fail."""
+def finding(device: Device, subjects: Sequence[str], forecast: Forecast) -> Finding:
+    """That ops, dtypes or the like are expected to fail."""
+    verb = _VERBS[forecast.status].replace("{is}", "are" if subjects[1:] else "is")
+    subject = some(subjects, _NAMED) if subjects[_NAMED:] else listed(subjects)
     return finding_on(
         device,
         forecast.code or "op-raises",
         "error" if forecast.status == "unsupported" else "warning",
-        f"{subject} {_VERBS[forecast.status]} on {device.id} ({device.name}).",
+        f"{subject} {verb} on {device.id} ({device.name}).",
         [forecast.detail],
         forecast.fixes,
     )

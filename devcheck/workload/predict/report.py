@@ -142,15 +142,19 @@ def _result(device: Device, signature: Signature, forecast: Forecast) -> Result:
 
 
 def _findings(device: Device, expected: Sequence[_Expected]) -> Iterator[Finding]:
-    """One for each op or dtype that is expected to fail in one way."""
-    groups: dict[tuple[str, str, str], list[_Expected]] = defaultdict(list)
+    """One for each way to fail. Ops that fail for the very same reasons share it."""
+    by_op: dict[tuple[str, str, str], list[_Expected]] = defaultdict(list)
     for result, forecast in expected:
         if forecast.code is not None:
-            groups[forecast.code, result.probe, result.status].append((result, forecast))
-    for (_, probe, _), group in groups.items():
+            by_op[forecast.code, result.status, result.probe].append((result, forecast))
+    groups: dict[tuple[str, ...], list[_Expected]] = defaultdict(list)
+    for (code, status, _), group in by_op.items():
+        reasons = sorted({result.detail for result, _ in group})
+        groups[(code, status, *reasons, *(fix.summary for fix in group[0][1].fixes))] += group
+    for group in groups.values():
         results = [result for result, _ in group]
         yield replace(
-            finding(device, probe, group[0][1]),
+            finding(device, list(dict.fromkeys(each.probe for each in results)), group[0][1]),
             evidence=list(dict.fromkeys(result.detail for result in results))[:_LISTED],
             cases=[result.case for result in results],
             sites=list(dict.fromkeys(site for result in results for site in result.sites)),

@@ -64,6 +64,8 @@ class Scanned:
         stack = report.stack("torch")
         version = f"torch {stack.version}" if stack and stack.version else "torch"
         self.note = f"From a scan of {device.id} ({device.name}) with {version}."
+        if report.scope.level == "quick" or report.scope.probes:
+            self.note += " It had few probes: a scan with --full, or with --workload, tells more."
         self.tables = _tables_for(device, (stack and stack.version) or "", signatures)
         self._replayed: dict[str, Result] = {}
         self._probed: dict[tuple[str, str], list[Result]] = defaultdict(list)
