@@ -76,6 +76,8 @@ class Family(Struct, forbid_unknown_fields=True):
         return next(older, self.code)
 
     def phrases_given(self, clues: set[str]) -> str:
+        if not self.match_unless:
+            return self.match
         more = (lines for clue, lines in self.match_unless.items() if clue not in clues)
         return "".join([self.match, *more])
 

@@ -92,6 +92,18 @@ on-cpu:
       python: result = op(x.cpu()).to(x.device)
       rust: let result = op(&x.to_device(tch::Device::Cpu)).to_device(x.device());
       r: result <- op(x$cpu())$to(device = x$device)
+with-fallbacks:
+  - summary: Or run the unchanged program with a fallback for each call that the device refuses.
+    commands: [devcheck run -- python your_program.py]
+    unless: [rust, r, cpp]
+mapped-device:
+  - summary: Or leave the program as it is, and send what it asks of CUDA to the Mac's GPU.
+    commands: [devcheck run --map cuda=mps -- python your_program.py]
+    when: [mac]
+    unless: [rust, r, cpp]
+  - summary: Or, on a machine with no such GPU, send what the program asks of CUDA to the CPU, or to mps on a Mac.
+    commands: [devcheck run --map cuda=cpu -- python your_program.py]
+    unless: [mac, rust, r, cpp]
 as-float32:
   - summary: Use float32 for that op or model.
     snippets:

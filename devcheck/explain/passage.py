@@ -24,14 +24,14 @@ class Passage:
         # Line ends are deleted, which rejoins a word that was wrapped in the middle.
         lines = self.folded.translate(_LETTERS_ONLY).split(b"\n")
         words = b"".join(line for line, _ in itertools.groupby(lines)).split()
-        self._among_words = _finder(b" ".join(set(words)))
+        self.among_words = _finder(b" ".join(set(words)))
         # True of letters that follow one another with nothing but non-letters between them.
         self.spells = _finder(b"".join(words))
         # True of exact text, wherever it was wrapped.
         self.holds = _finder(self.folded.replace(b"\n", b""))
 
     def mentions(self, word: str) -> bool:
-        return self._among_words(word) if word.isalpha() else self.holds(word)
+        return self.among_words(word) if word.isalpha() else self.holds(word)
 
     def word_starts_at(self, position: int) -> bool:
         """Also true of a capital inside a name, as in `ErrorOutOfDeviceMemory`."""

@@ -7,7 +7,7 @@ Case and punctuation are ignored, so `cuda error out of memory` also finds
 import functools
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from devcheck.explain.passage import Passage
 
@@ -43,7 +43,7 @@ class Phrase:
     def __init__(self, text: str) -> None:
         self.text = text.lower().strip("^$")
         self._fills_its_line = text.startswith("^") and text.endswith("$")
-        self._longest_word = max(_PLAIN_WORD.findall(self.text), key=len, default="")
+        self.longest_word = max(_PLAIN_WORD.findall(self.text), key=len, default="")
 
     def spans(self, passage: Passage) -> Iterator[tuple[int, int]]:
         """Where the phrase stands in the passage, in order."""
@@ -69,8 +69,6 @@ class Phrase:
 
     def _could_be_in(self, passage: Passage) -> bool:
         """Quick tests that spare nearly every regex from being compiled and run."""
-        if not passage.mentions(self._longest_word):
-            return False
         for words in self._required_words:
             if not any(map(passage.mentions, words)):
                 return False
@@ -100,6 +98,13 @@ class Phrase:
         first, *rest = (_run(run.strip(), names) for run in self.text.split("..."))
         source = first + "".join(_atomic(_GAP + run, names) for run in rest)
         return re.compile(source.encode(), re.DOTALL)
+
+
+def spans_of(phrases: Iterable[Phrase], passage: Passage) -> Iterator[tuple[int, int]]:
+    """Of each in turn. One word rules out nearly all of them."""
+    for phrase in phrases:
+        if passage.among_words(phrase.longest_word):
+            yield from phrase.spans(passage)
 
 
 def _is_spelled(run: str, passage: Passage) -> bool:

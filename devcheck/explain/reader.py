@@ -29,6 +29,8 @@ _BINARY_SIGNATURES = {
     b"%PDF-": "a PDF document",
     b"\x7fELF": "a program or a core dump",
 }
+# Its facts quote what a healthy machine prints too, such as that it has no libcuda.
+_REPORT = re.compile(r'\s*\{\s*"schema_version": ?\d+,\s*"kind": ?"\w+",\s*"devcheck_version"')
 _NEVER_IN_TEXT = re.compile(r"[\x01-\x06\x10-\x1a\x1c-\x1f]")
 
 # A colour code, also when its escape character was spelled out or lost on the way.
@@ -149,6 +151,8 @@ def _decoded(stream: BinaryIO, name: str) -> Iterator[str]:
     text = decoder.decode(head)
     if _is_binary(text):
         raise BadInputError(f"{name} is a binary file, not a text log")
+    if _REPORT.match(text):
+        raise BadInputError(f"{name} is a devcheck report, not a log: read it with devcheck show")
     yield text
     while chunk := stream.read(BLOCK_BYTES):
         yield decoder.decode(chunk)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from devcheck.explain.passage import Passage
-from devcheck.explain.phrase import Phrase
+from devcheck.explain.phrase import Phrase, spans_of
 
 # The words that people drop, add and swap. Each gives way to a shorter one, or to nothing.
 _LOOSE = re.compile(
@@ -35,10 +35,9 @@ class Retyped:
         self._last_words = {word for words in ends for word in words}
 
     def spans(self, lines: str) -> Iterator[tuple[int, int]]:
-        for phrase in _loose_phrases(lines):
-            yield from phrase.spans(self._loose)
-        for line in lines.splitlines():
-            if not self._last_words.isdisjoint(_NO_LETTER.split(line)) and "..." not in line:
+        yield from spans_of(_loose_phrases(lines), self._loose)
+        for line, words in _without_gaps(lines) if self._last_words else ():
+            if not self._last_words.isdisjoint(words):
                 yield from self._cut_short(_WORDS.findall(line))
 
     def _cut_short(self, words: list[str]) -> Iterator[tuple[int, int]]:
@@ -67,6 +66,12 @@ def _loose_phrases(lines: str) -> list[Phrase]:
     loose = _LOOSE.sub(lambda word: word.lastgroup or "", lines).splitlines()
     plain = (" ".join(line.split()) for line in loose if "..." not in line)
     return [Phrase(line) for line in plain if _letters(line) >= _TELLING_WHEN_LOOSE]
+
+
+@functools.cache
+def _without_gaps(lines: str) -> list[tuple[str, list[str]]]:
+    """Each such phrase, with its words."""
+    return [(line, _NO_LETTER.split(line)) for line in lines.splitlines() if "..." not in line]
 
 
 def _letters(phrase: str) -> int:

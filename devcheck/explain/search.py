@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from devcheck.explain.details import Row, capability_is_served, new_details, new_rows
 from devcheck.explain.families import Family, all_clues, all_families, phrases
 from devcheck.explain.passage import Passage
+from devcheck.explain.phrase import spans_of
 from devcheck.explain.retyping import Retyped
 from devcheck.privacy.homes import named_in
 
@@ -80,7 +81,9 @@ def search(passages: Iterable[Passage]) -> Sightings:
         if capability_is_served(seen.details):
             seen.clues.add("capability-served")
         for family in all_families():
-            _note(seen, family, passage, _spans(family.phrases_given(seen.clues), passage))
+            _note(
+                seen, family, passage, spans_of(phrases(family.phrases_given(seen.clues)), passage)
+            )
     if all(hit.family.weight - hit.doubt < _SETTLED for hit in seen.hits.values()):
         # What a person typed is short, so the last passage holds it.
         retyped = Retyped(passage)
@@ -121,11 +124,6 @@ def _note(
             break
 
 
-def _spans(lines: str, passage: Passage) -> Iterator[tuple[int, int]]:
-    for phrase in phrases(lines):
-        yield from phrase.spans(passage)
-
-
 def _was_not_printed(lines: str, match_start: int) -> bool:
     return bool(
         _LISTING.match(lines) or _CHANGE.match(lines) or _SPOKEN_OF.search(lines, 0, match_start)
@@ -138,7 +136,7 @@ def _is_ignored(family: Family, passage: Passage, first: int, last: int) -> bool
         return False
     before = min(first, _WRAPPED_PART)
     around = Passage(passage.text[first - before : last + _WRAPPED_PART])
-    spans = (span for phrase in phrases(family.ignore) for span in phrase.spans(around))
+    spans = spans_of(phrases(family.ignore), around)
     return any(start < before + last - first and end > before for start, end in spans)
 
 
@@ -149,4 +147,4 @@ def _doubt(lines: str, up_to_the_match: str) -> int:
 
 
 def _any_in(lines: str, passage: Passage) -> bool:
-    return any(phrase.is_in(passage) for phrase in phrases(lines))
+    return any(spans_of(phrases(lines), passage))

@@ -59,6 +59,8 @@ def _has_huge_number(value: object) -> bool:
 def _check_shape(data: bytes, name: str) -> None:
     if not data or data.isspace():
         raise BadInputError(f"{name} is empty")
+    if re.match(rb"\s*```", data):
+        raise BadInputError(f"{name} starts with the fence of a Markdown code block: leave it out")
     if not re.match(rb"\s*[{\[]", data):
         raise BadInputError(f"{name} is not a JSON object: save it with -o FILE.json")
 

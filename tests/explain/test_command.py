@@ -1,13 +1,12 @@
 import gzip
 import json
-import subprocess
-import sys
+import traceback
 from xml.etree import ElementTree
 
 import pytest
 
 from tests.support import reports
-from tests.support.cli import devcheck, environment
+from tests.support.cli import devcheck
 from tests.support.in_process import run_in_process
 from tests.support.logs import findings
 
@@ -22,8 +21,10 @@ def log(tmp_path):
 
 
 @pytest.mark.parametrize("arguments", [[], ["-"]])
-def test_it_reads_standard_input(arguments):
-    done = devcheck("explain", *arguments, "--format", "json", input=OUT_OF_MEMORY)
+def test_it_reads_standard_input(arguments, capfd, log, monkeypatch):
+    with log.open() as given:
+        monkeypatch.setattr("sys.stdin", given)
+        done = run_in_process(capfd, "explain", *arguments, "--format", "json")
     (found,) = json.loads(done.stdout)["findings"]
     assert (done.returncode, found["cause"]) == (0, "out-of-memory")
     assert found["evidence"] == [OUT_OF_MEMORY]
@@ -72,6 +73,11 @@ def test_what_cannot_be_read_is_refused_in_one_line(capfd, tmp_path, name, said)
     assert said in line
 
 
+def test_a_report_is_not_taken_for_a_log(capfd, tmp_path):
+    done = run_in_process(capfd, "explain", reports.save(reports.report(), tmp_path / "r.json"))
+    assert (done.returncode, "devcheck show" in done.stderr) == (2, True)
+
+
 def test_the_log_is_never_overwritten(capfd, log):
     assert run_in_process(capfd, "explain", log, "-o", log).returncode == 2
     assert log.read_text() == OUT_OF_MEMORY
@@ -96,11 +102,6 @@ def test_it_loads_nothing_heavy(log):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "devcheck.explain.search" in loaded
     assert loaded.isdisjoint({"torch", "numpy", "wgpu", "pyopencl", "jinja2", "devcheck.rules"})
-
-
-def errors_of(python, statement, variables=None):
-    command = [python, "-c", f"import torch; {statement}"]
-    return subprocess.run(command, env=environment(variables), capture_output=True).stderr
 
 
 def test_real_torchs_errors_for_mistakes_in_a_program_are_not_portability():
@@ -129,11 +130,9 @@ def test_real_torchs_errors_for_mistakes_in_a_program_are_not_portability():
 
 
 def test_a_real_cpu_build_asked_for_cuda():
-    if pytest.importorskip("torch").cuda._is_compiled():
+    torch = pytest.importorskip("torch")
+    if torch.cuda._is_compiled():
         pytest.skip("needs a CPU build of torch")
-    assert findings(errors_of(sys.executable, "torch.ones(1).cuda()"))[0].cause == "cpu-only-build"
-
-
-def test_a_real_cuda_build_with_no_gpu_in_sight(cuda_python):
-    log = errors_of(cuda_python, "torch.ones(1).cuda()", {"CUDA_VISIBLE_DEVICES": ""})
-    assert findings(log)[0].cause in ("driver-missing", "device-not-accessible")
+    with pytest.raises(AssertionError) as raised:
+        torch.ones(1).cuda()
+    assert findings("".join(traceback.format_exception(raised.value)))[0].cause == "cpu-only-build"

@@ -138,14 +138,14 @@ def test_memory_does_not_grow_with_the_log(piece, monkeypatch):
     # Its tables are of a fixed size.
     skimmer = skimming.Skimmer()
     monkeypatch.setattr(skimming, "Skimmer", lambda: skimmer)
-    log = io.BytesIO((piece * (4_000_000 // len(piece)) + "\n" + NO_KERNEL).encode())
+    log = io.BytesIO((piece * (2_000_000 // len(piece)) + "\n" + NO_KERNEL).encode())
     phrase = Phrase("no kernel image is available")
     tracemalloc.start()
     found = [phrase.is_in(passage) for passage in reader.passages(log, "the log")]
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert found[-1]
-    assert peak < 2_000_000
+    assert peak < 1_500_000
 
 
 def test_wildcards_are_bounded_and_never_tried_twice():

@@ -66,6 +66,7 @@ def test_brackets_in_text_are_not_nesting(load):
     [
         (" \n", "is empty"),
         ("PASSED: 12 cases", "is not a JSON object"),
+        ("```json\n{}\n```", "the fence of a Markdown code block"),
         ("[]", "Expected `object`, got `array`"),
         ("{}", "is not a devcheck report: it has no schema_version"),
         ('{"schema_version": 1}', "it has no verdict"),

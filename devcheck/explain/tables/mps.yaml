@@ -17,6 +17,7 @@ families:
         commands: [export PYTORCH_ENABLE_MPS_FALLBACK=1]
         snippets:
           r: Sys.setenv(PYTORCH_ENABLE_MPS_FALLBACK = "1")
+      - with-fallbacks
       - summary: Upgrade torch, since each release adds ops (index.Tensor came in 1.13). To find all of the program's failures in one run, trace it on the CPU.
         commands: [devcheck trace -o workload.json -- python your_program.py, devcheck scan --workload workload.json]
         unless: [rust, r, cpp]
@@ -54,7 +55,7 @@ families:
       (will fall back|dynamic parallelism|pin memory|failed assertion unsupported mps)
       uses view ops default implementation
     message: The MPS back end does not support this op or this form of it.
-    fixes: [on-cpu, newer-torch]
+    fixes: [on-cpu, with-fallbacks, newer-torch]
     source: https://github.com/Comfy-Org/ComfyUI/issues/2044
   - code: log-mps-float64
     cause: dtype-unsupported
@@ -72,6 +73,7 @@ families:
           python: x = x.to(torch.float32).to("mps")
           rust: let x = x.to_kind(tch::Kind::Float).to_device(tch::Device::Mps);
           r: x <- x$to(dtype = torch_float32())$to(device = "mps")
+      - with-fallbacks
     source: pytorch aten/src/ATen/mps/EmptyTensor.cpp
   - code: log-mps-dtype
     cause: dtype-unsupported

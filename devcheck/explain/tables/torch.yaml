@@ -23,7 +23,7 @@ families:
       is only supported on cuda runtimes
     may_be: [wrong-vendor-build]
     message: The installed torch has no code for this kind of GPU. The driver and the toolkit cannot add it; PyPI's Windows and macOS wheels have no CUDA.
-    fixes: [gpu-build]
+    fixes: [gpu-build, mapped-device]
     source: pytorch torch/cuda/__init__.py
   - code: log-torch-other-vendor
     cause: wrong-vendor-build
