@@ -19,7 +19,7 @@ from devcheck.model.words import count, listed
 _LINE = 80
 _ASIDE = re.compile(r" \([^()]*\)")
 # The first words of a last clause say nothing without the rest.
-_STUMP = re.compile(r"(?:, (?:so|and|only|when)|; \S+|: it)(?: \S+){0,3}$")
+_STUMP = re.compile(r"(?:, (?:so|and|only|when|in)|; \S+|: it)(?: \S+){0,3}$")
 # A baseline knows a finding by its message, so these are shortened only here.
 _SHORTER = {
     r"The (.+?) that the project (?:locks|would install|asks for)": r"The project's \1",

@@ -216,3 +216,14 @@ def case_to_reproduce(report: Report) -> Result | None:
         for case in finding.cases
     )
     return next((broken[key] for key in named if key in broken), None)
+
+
+def has_fallbacks_to_apply(report: Report) -> bool:
+    """A fault of torch's, beyond what healthy machines have, for which one was seen to work."""
+    return report.kind == "scan" and any(
+        fix.verified and fix.code
+        for finding in report.findings
+        if finding.severity != "info" and not finding.known_bug
+        if finding.cases and finding.runtimes == ["torch"]
+        for fix in finding.fixes
+    )

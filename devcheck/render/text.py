@@ -262,10 +262,16 @@ def _workload(screen: Screen, report: Report) -> None:
 
 
 def _footer(screen: Screen, report: Report, detail: _Detail) -> None:
+    steps = {}
     if result := summary.case_to_reproduce(report):
+        steps["reproduce a failing case"] = summary.repro_command(result)
+    if summary.has_fallbacks_to_apply(report):
+        steps["apply the fallbacks"] = "devcheck run --fixes report.json -- python app.py"
+    if steps:
         screen.gap()
-        screen.paragraph("To reproduce a failing case, save the report (-o report.json), then:")
-        screen.verbatim(summary.repro_command(result), indent=2)
+        screen.paragraph(f"With the saved report (-o report.json), {' or '.join(steps)}:")
+    for command in steps.values():
+        screen.verbatim(command, indent=2)
     if detail > _Detail.LEAST:
         screen.gap()
     if detail is _Detail.ALL or not report.verdict.passed:

@@ -12,6 +12,8 @@ from devcheck.render.summary import repro_command
 from devcheck.repro.failing import results_on
 
 _REFUSALS_NAMED = 3
+# In a longer list, an op that fails in one way gets a command only for its first case.
+_MOST_ROWS = 20
 
 
 def listing(report: Report, path: str, device_id: str | None) -> str:
@@ -42,10 +44,18 @@ def listing(report: Report, path: str, device_id: str | None) -> str:
 def _rows(results: list[Result], path: str) -> list[str]:
     status_width = max(len(result.status) for result in results)
     device_width = max(len(result.device) for result in results)
-    return [
-        f"  {r.status:{status_width}}  {r.device:{device_width}}  {_command(r, path)}"
-        for r in results
-    ]
+    alike: dict[tuple[str, ...], list[Result]] = defaultdict(list)
+    for each in results:
+        name = each.probe if len(results) > _MOST_ROWS else each.case
+        alike[each.status, each.device, name].append(each)
+    rows = []
+    for first, *rest in alike.values():
+        lead = f"  {first.status:{status_width}}  {first.device:{device_width}}  "
+        rows.append(lead + _command(first, path))
+        if rest:
+            others = some([each.case for each in rest], 2)
+            rows.append(f"{' ' * len(lead)}  also {one_line(others)}")
+    return rows
 
 
 def _command(result: Result, path: str) -> str:

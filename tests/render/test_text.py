@@ -10,7 +10,7 @@ from devcheck.model.finding import Fix
 from devcheck.model.words import device_range
 from devcheck.render import render
 from tests.render import samples
-from tests.support.reports import cpu, cuda, finding, llvmpipe, report
+from tests.support.reports import cpu, cuda, failing, finding, llvmpipe, report
 
 REPORTS = {
     "healthy": samples.healthy,
@@ -164,3 +164,10 @@ def test_minor_devices_give_way_to_findings_on_a_full_screen():
     assert "Note 7 is worth reading." in text
     assert "CPU (software devices): cpu, vulkan:0, " in text
     assert len(text.splitlines()) <= 23
+
+
+@pytest.mark.parametrize("verified", [True, False])
+def test_the_last_lines_offer_to_apply_a_verified_fallback(verified):
+    report = failing(cuda(), on="cuda:0")
+    report.findings[0].fixes = [Fix("Tile it.", code="x.tile(times)", verified=verified)]
+    assert ("devcheck run --fixes report.json" in render(report, "text")) == verified

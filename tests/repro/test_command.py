@@ -126,3 +126,13 @@ def test_a_known_bug_is_not_offered_as_a_new_one(capfd, tmp_path):
     (tmp_path / "r.json").write_text(render(report, "json"))
     issue = run_in_process(capfd, "repro", tmp_path / "r.json", "double", "--format", "markdown")
     assert "torch 2.1 fixes it." in issue.stdout.partition("###")[0]
+
+
+def test_a_long_list_gives_an_op_one_command():
+    def commands(cases):
+        report = report_of(checks(DOUBLE, "torch")["double"])
+        report.results = [replace(report.results[0], case=f"double:size={n}") for n in range(cases)]
+        text = listing(report, "report.json", None)
+        return text.count("devcheck repro report.json double"), "also double:size=1" in text
+
+    assert [commands(20), commands(21)] == [(20, False), (1, True)]
