@@ -88,7 +88,7 @@ def _cuda(text: str, given: str) -> Target:
     found = _CAPABILITY.fullmatch(text)
     if found and _OLDEST <= int(found[1]) <= _NEWEST:
         capability = f"{found[1]}.{found[2]}"
-        if _is_toolkit(capability):
+        if text == capability and _is_toolkit(capability):
             raise BadInputError(
                 f"{given} names a version of CUDA: give the card's compute capability, as in "
                 "cuda@8.6, or its name"
@@ -101,7 +101,7 @@ def _cuda(text: str, given: str) -> Target:
 
 def _is_toolkit(capability: str) -> bool:
     major, minor = map(int, capability.split("."))
-    return major in (11, 12) and minor > 1
+    return major == 13 or (major in (11, 12) and minor > 1)
 
 
 def _rocm(text: str, given: str) -> Target:
@@ -118,6 +118,9 @@ def _hint(word: str) -> str:
     if hint := did_you_mean(word, ("mps", "cuda", "rocm")):
         return hint
     names = {key: model.name for key, model in models().items()}
+    # A card that is not listed may be newer than the table: offer none of another series.
+    if series := re.search(r"rtx|gtx|rx", word):
+        names = {key: name for key, name in names.items() if series[0] in name.lower()}
     # Two digits are easily swapped, and difflib would offer a card with one of them changed.
     swapped = [key for key in names if sorted(key) == sorted(spelled(word))]
     return did_you_mean(spelled(word), swapped or names, shown=names)

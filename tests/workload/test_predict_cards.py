@@ -226,3 +226,15 @@ def test_a_program_that_picks_its_attention_and_its_compiler(tmp_path):
     assert failing("P100") == lines("flash", "autocast", "compiled")
     assert failing("RX 6800") == lines("flash", "autocast", "efficient")
     assert failing("mps@2.13") == lines("frozen")
+
+
+def test_attention_that_is_refused_is_not_also_said_to_run_as_plain_products():
+    def notes(*signatures):
+        return " ".join(predict(workload_of(*signatures), "T4").verdict.notes)
+
+    assert "plain products" in notes(attention("bfloat16"))
+    assert "plain products" not in notes(attention("bfloat16"), attention("bfloat16", "flash"))
+
+
+def test_float8_on_a_mac():
+    assert [outcome(CAST, f"mps@{each}") for each in ("2.7", "2.14")] == ["unsupported", "unknown"]

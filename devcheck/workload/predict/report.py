@@ -63,7 +63,7 @@ def predict(workload: Workload, target: str) -> Report:
         findings += [each for each in whole if isinstance(each, Finding)]
         findings += _findings(source.device, expected)
         notes += [source.note, *(each for each in whole if isinstance(each, str))]
-        notes += dict.fromkeys(forecast.note for _, forecast in expected if forecast.note)
+        notes += _notes(expected)
     findings.sort(key=lambda each: each.severity != "error")
     reasons = list(_reasons(workload, results, findings))
     is_refused = any(result.status == "unsupported" for result in results)
@@ -139,6 +139,17 @@ def _result(device: Device, signature: Signature, forecast: Forecast) -> Result:
         locations=list(signature.locations),
         known_bug=forecast.known_bug,
     )
+
+
+def _notes(expected: Sequence[_Expected]) -> list[str]:
+    """None on how a call would run, where the program's choice of back end makes it fail."""
+    failing = {(each.probe, *each.sites) for each, _ in expected if each.status == "unsupported"}
+    notes = (
+        forecast.note
+        for result, forecast in expected
+        if result.status == "unsupported" or (result.probe, *result.sites) not in failing
+    )
+    return list(dict.fromkeys(filter(None, notes)))
 
 
 def _findings(device: Device, expected: Sequence[_Expected]) -> Iterator[Finding]:

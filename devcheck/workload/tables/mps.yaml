@@ -46,6 +46,13 @@ dtypes:
     fix: Use float16 or float32, or torch 2.3 or newer on macOS 14.
   - {status: likely, dtypes: bfloat16, releases: [2.3.0, 2.8.0], detail: bfloat16 needs macOS 14}
   - {status: likely, dtypes: bfloat16, releases: [2.9.0, 2.14.1]}
+  # pytorch/pytorch#132624 and #148420.
+  - status: unsupported
+    dtypes: &float8 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz
+    releases: [1.12.1, 2.11.0]
+    detail: this release can neither convert nor multiply float8 on MPS
+    fix: Convert such weights to float16 or bfloat16 on the CPU, before moving them to the GPU.
+  - {status: unknown, dtypes: *float8, detail: "releases up to 2.11 refuse float8 on MPS, and this one may"}
   - {status: unknown, dtypes: complex64, detail: only some ops take complex values on MPS}
 
 # The ops that take complex64, by the first release in which they do. From torch's own list,
