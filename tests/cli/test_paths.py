@@ -9,7 +9,7 @@ from devcheck.facts.native.collect import read_native
 from devcheck.facts.nvidia import read_nvcc
 from tests.support import cli
 from tests.support.in_process import quick_scan, run_in_process
-from tests.support.platforms import posix_only, require, windows_only
+from tests.support.platforms import ANY_DEVICE, posix_only, require, windows_only
 from tests.support.reports import report, save
 from tests.support.scans import statuses
 from tests.workload.tracing import VERSION_1
@@ -114,7 +114,7 @@ def test_so_is_a_variable_with_one(variable, deleted):
 
 def test_a_scan_in_a_deleted_folder_works(deleted):
     env = {"PYTHONPATH": ".", "VIRTUAL_ENV": "", "CONDA_PREFIX": ""}
-    code, report = quick_scan(probe="repeat:layout=sliced", env=env)
+    code, report = quick_scan("cpu", ANY_DEVICE, probe="repeat:layout=sliced", env=env)
     assert (code, statuses(report, device="cpu"), report["findings"]) == (0, {"pass"}, [])
 
 

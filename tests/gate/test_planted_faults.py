@@ -2,16 +2,20 @@
 
 import json
 import shutil
-import sys
 from xml.etree import ElementTree
 
 import pytest
+from msgspec.structs import replace
 
+from devcheck.files.reports import load_report
+from devcheck.gate import GateOptions, judge
+from devcheck.rules.engine import diagnose
 from devcheck.workload.file import save_workload
 from tests.support import plants
-from tests.support.cli import devcheck
-from tests.support.in_process import quick_scan, run_in_process
-from tests.support.scans import CORE, findings, probe_folder, results
+from tests.support.in_process import quick_scan, run_in_process, saved_scan
+from tests.support.platforms import LINUX, needs_proc
+from tests.support.reports import save
+from tests.support.scans import CORE, findings, probe_folder, results, statuses
 from tests.workload.tracing import call, tensor, workload_of
 
 
@@ -49,6 +53,7 @@ TABLE = {
         *("gelu", "warning", 0, 1),
     ),
 }
+HANGING = ["tan:dtype=bfloat16", "atan:layout=transposed"]
 CUDNN_DOWN = """
 @plant("convolution")
 def _(real, *args):
@@ -56,12 +61,21 @@ def _(real, *args):
 """
 
 
-def scanned(folder, name, *options, plant=(), env=None):
-    variables = plants.planted(folder / name, *plant) | (env or {})
-    path = folder / f"{name}.json"
-    done = devcheck("scan", "--device", "torch", "-o", path, *options, env=variables)
-    assert done.returncode in (0, 1), done.stderr
-    return done, path
+def scanned(folder, name, plant=(), **options):
+    variables = plants.planted(folder / name, *plant)
+    return saved_scan(folder / f"{name}.json", "torch", env=variables, **options)
+
+
+def as_if_named(path, probes, folder):
+    """The report of a scan of the same faults, had --probe named only these probes or cases."""
+    report = load_report(path)
+    report.results = [
+        r for r in report.results if (r.case if ":" in probes[0] else r.probe) in probes
+    ]
+    report.scope = replace(report.scope, probes=list(probes))
+    report.findings = diagnose(report)
+    report.verdict = judge(report, GateOptions())
+    return save(report, folder / "named.json")
 
 
 def policy(folder, text, name="policy.yaml"):
@@ -84,12 +98,14 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def every_fault(folder):
-    return scanned(folder, "table", plant=[row[0] for row in TABLE.values()])[1]
+    """A policy takes a quick scan to these probes without naming them, as --probe would."""
+    _, wanted = policy(folder, f"probes: [{', '.join(row[1] for row in TABLE.values())}]")
+    return scanned(folder, "table", [row[0] for row in TABLE.values()], policy=wanted)
 
 
 @pytest.fixture(scope="module")
 def no_convolution(folder):
-    return scanned(folder, "cudnn", "--quick", "--require", "torch:cpu", plant=[CUDNN_DOWN])
+    return scanned(folder, "cudnn", [CUDNN_DOWN], require=["torch:cpu"])
 
 
 @pytest.mark.parametrize("row", TABLE)
@@ -120,25 +136,38 @@ def test_a_waiver_by_code_says_how_much_it_excused(every_fault, tmp_path, capfd)
 @pytest.mark.parametrize(
     ("row", "code"), [("edge, wrong", 1), ("edge, raises", 1), ("a known bug", 0)]
 )
-def test_naming_a_probe(row, code, tmp_path):
-    plant, probe, *_ = TABLE[row]
-    variables = plants.planted(tmp_path, plant)
-    assert quick_scan("torch", probe=probe, env=variables)[0] == code
+def test_naming_a_probe(row, code, every_fault, tmp_path, capfd):
+    named = as_if_named(every_fault, [TABLE[row][1]], tmp_path)
+    assert run_in_process(capfd, "show", named).returncode == code
 
 
-def test_a_hang_is_an_error_in_an_ordinary_case_and_a_warning_in_an_edge(tmp_path):
+@pytest.fixture(scope="module")
+def slow_cases(folder):
+    """Two that hang, one that spins, and on Linux one whose compiler outlasts the deadline."""
     hangs = [fault("tan", HALF, "time.sleep(60)"), fault("atan", STRIDED, "time.sleep(60)")]
-    cases = ["tan:dtype=bfloat16", "atan:layout=transposed"]
-    code, report = quick_scan("torch", probe=cases, timeout=1, env=plants.planted(tmp_path, *hangs))
-    found = [(each["severity"], each["cases"]) for each in findings(report, code="op-hangs")]
-    assert (code, found) == (1, [("error", cases[:1]), ("warning", cases[1:])])
+    work = "import time\nwhile time.process_time() < 1.5: pass"
+    own = probe_folder(
+        folder / "own",
+        compiles=f"import subprocess\nsubprocess.run([sys.executable, '-c', {work!r}])",
+        spins="while True: pass",
+    )
+    probes = [*HANGING, *(["compiles", "spins"] if LINUX else [])]
+    variables = plants.planted(folder / "hangs", *hangs)
+    return quick_scan("torch", probe=probes, probe_folders=[own], timeout=1, env=variables)
+
+
+def test_a_hang_is_an_error_in_an_ordinary_case_and_a_warning_in_an_edge(slow_cases):
+    code, report = slow_cases
+    severity = {each["cases"][0]: each["severity"] for each in findings(report, code="op-hangs")}
+    assert (code, [severity[case] for case in HANGING]) == (1, ["error", "warning"])
+    assert report["scope"]["probes"][:2] == HANGING
 
 
 def test_a_stack_with_no_convolution_fails_the_deployment_gate_in_every_format(
     no_convolution, capfd
 ):
-    done, path = no_convolution
-    line = headline(done)
+    path = no_convolution
+    line = headline(run_in_process(capfd, "show", path))
     assert line.startswith("FAILED: core.") and "raises an error on cpu" in line
     word, _, reason = line.partition(": ")
     junit = ElementTree.fromstring(run_in_process(capfd, "show", path, "--format=junit").stdout)
@@ -149,7 +178,7 @@ def test_a_stack_with_no_convolution_fails_the_deployment_gate_in_every_format(
 
 
 def test_compare_does_not_say_passed_of_failed_reports(no_convolution, tmp_path, capfd):
-    copies = [shutil.copy(no_convolution[1], tmp_path / f"{name}.json") for name in "abc"]
+    copies = [shutil.copy(no_convolution, tmp_path / f"{name}.json") for name in "abc"]
     done = run_in_process(capfd, "compare", *copies)
     assert done.returncode == 0
     assert done.stdout.startswith("NO REGRESSION: 3 of 3 reports failed their own gate.")
@@ -158,9 +187,9 @@ def test_compare_does_not_say_passed_of_failed_reports(no_convolution, tmp_path,
     assert run_in_process(capfd, "compare", *copies, *waiver).stdout.startswith("PASSED: all 3")
 
 
-def test_a_scan_in_which_every_case_is_refused_says_so(tmp_path):
-    plant = [fault("mish", "True", REFUSES)]
-    done, _ = scanned(tmp_path, "refused", "--probe", "mish:dtype=*", plant=plant)
+def test_a_scan_in_which_every_case_is_refused_says_so(every_fault, tmp_path, capfd):
+    refused = ["grid_sample:dtype=float64", "grid_sample:dtype=float16"]
+    done = run_in_process(capfd, "show", as_if_named(every_fault, refused, tmp_path))
     assert headline(done).startswith("PASSED with 1 warning: Every case was refused on cpu")
 
 
@@ -170,7 +199,7 @@ class TestBaselines:
     def off(cls, folder):
         def scan(name, effect):
             plant = [fault("repeat", "x.dtype == torch.float32", effect)]
-            return scanned(folder, name, "--probe", "repeat", plant=plant)[1]
+            return scanned(folder, name, plant, probe="repeat:layout=*")
 
         return {"5%": scan("little", "result *= 1.05"), "NaN": scan("nan", "result *= torch.nan")}
 
@@ -189,13 +218,17 @@ class TestBaselines:
         assert f"ignoring {off['NaN']}" in done.stderr
 
 
+@pytest.fixture(scope="module")
+def under_policies(folder):
+    _, first = policy(folder, "probes: [pixel_unshuffle]", "first.yaml")
+    _, second = policy(folder, "devices: [{kind: cpu, probes: ['erfinv*', '*_pad1d:size=*']}]")
+    return scanned(folder, "policies", policy=[first, second])
+
+
 class TestPolicies:
-    @pytest.fixture(scope="class")
-    @classmethod
-    def named(cls, folder):
-        first = policy(folder, "probes: [pixel_unshuffle]", "first.yaml")
-        second = policy(folder, "devices: [{kind: cpu, probes: ['erfinv*', '*_pad1d:size=*']}]")
-        return json.loads(scanned(folder, "named", "--quick", *first, *second)[1].read_text())
+    @pytest.fixture
+    def named(self, under_policies):
+        return json.loads(under_policies.read_text())
 
     def test_a_quick_scan_runs_what_each_of_them_names(self, named):
         probes = {result["probe"] for result in named["results"]}
@@ -221,27 +254,18 @@ def test_a_script_that_lists_the_first_core_probes_still_meets_a_requirement():
     assert quick_scan("torch", probe=sorted(CORE), require=["torch:cpu"])[0] == 0
 
 
-class TestWorkloads:
-    @pytest.fixture
-    def two_files(self, tmp_path):
-        x = tensor(4, 4, device="cuda")
-        for op in ("tanh", "exp"):
-            signature = call(op, x, self=x)
-            on_cuda = type(signature)(op, signature.arguments, ("a.py:1",), 1, "cuda", (x,))
-            save_workload(workload_of(on_cuda), tmp_path / f"{op}.json")
-        return [tmp_path / "tanh.json", tmp_path / "exp.json"]
+def test_a_cuda_program_in_two_files_of_which_one_is_left_out(tmp_path):
+    x, files = tensor(4, 4, device="cuda"), [tmp_path / "tanh.json", tmp_path / "exp.json"]
+    for file in files:
+        save_workload(workload_of(replace(call(file.stem, x, self=x), device="cuda")), file)
+    report = load_report(saved_scan(tmp_path / "scan.json", "cpu", workload=files, probe="exp"))
+    assert report.verdict.passed and "50% of the workload judged" in report.verdict.summary
+    assert "1 of the workload's 2 op signatures" in report.verdict.not_checked
 
-    def test_a_cuda_program_fails_where_there_is_no_gpu(self, two_files):
-        code, report = quick_scan("torch", workload=two_files)
-        assert code == 1
-        assert "needs a GPU (cuda)" in report["verdict"]["summary"]
-        assert "Judged 2 of the workload's 2 op signatures (100%)." in report["verdict"]["notes"]
-
-    def test_what_is_left_out_is_counted(self, two_files):
-        code, report = quick_scan("cpu", workload=two_files, probe="exp")
-        assert code == 0
-        assert "50% of the workload judged" in report["verdict"]["summary"]
-        assert "1 of the workload's 2 op signatures" in report["verdict"]["not_checked"]
+    # It passed only because --device asked for the CPU.
+    report.scope = replace(report.scope, devices=["torch"])
+    verdict = judge(report, GateOptions())
+    assert not verdict.passed and "needs a GPU (cuda)" in verdict.summary
 
 
 class TestCompilers:
@@ -253,14 +277,7 @@ class TestCompilers:
         assert finding["fixes"][0]["commands"] == ["unset CXX"]
         assert [result["status"] for result in results(report, probe="compile")] == ["skipped"]
 
-    @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-    def test_one_that_is_at_work_has_not_hung(self, tmp_path):
-        work = "import time\nwhile time.process_time() < 2.5: pass"
-        own = probe_folder(
-            tmp_path,
-            compiles=f"import subprocess\nsubprocess.run([sys.executable, '-c', {work!r}])",
-            spins="while True: pass",
-        )
-        chosen = {"probe": ["compiles", "spins"], "probe_folders": [own], "timeout": 1}
-        _, report = quick_scan("torch", **chosen)
-        assert [result["status"] for result in report["results"]] == ["pass", "timeout"]
+    @needs_proc
+    def test_one_that_is_at_work_has_not_hung(self, slow_cases):
+        found = [statuses(slow_cases[1], probe=probe) for probe in ("compiles", "spins")]
+        assert found == [{"pass"}, {"timeout"}]

@@ -4,10 +4,11 @@ import contextlib
 import functools
 import http.server
 import os
-import sysconfig
 import threading
 import zipfile
 from pathlib import Path
+
+import pytest
 
 from tests.support.platforms import needs_links, require, site_packages
 
@@ -22,7 +23,7 @@ VARIABLES = {
     "PIP_CONSTRAINT": None,
     "NO_PROXY": "127.0.0.1",
 }
-OUR_PACKAGES = Path(sysconfig.get_path("purelib"))
+OUR_PACKAGES = Path(pytest.__file__).parents[1]
 
 
 def lend_packages(prefix):

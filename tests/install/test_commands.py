@@ -13,7 +13,7 @@ from bootstrap.environment import CHECKOUT
 from tests.install import offline
 from tests.support.cli import environment
 from tests.support.plants import CHATTY
-from tests.support.platforms import WINDOWS, needs_sh, require, site_packages
+from tests.support.platforms import ANY_DEVICE, WINDOWS, needs_sh, require, site_packages
 
 pytest.importorskip("hatchling")
 
@@ -124,7 +124,7 @@ def test_a_new_environment_gets_pip_and_a_failed_install_is_said(tmp_path):
 def test_it_installs_with_no_streams_in_a_deleted_folder(tmp_path):
     prepared(tmp_path, "scan")
     script = 'mkdir gone; cd gone; rmdir ../gone; exec "$@" <&- >&- 2>&-'
-    arguments = (*NARROW, "-o", tmp_path / "report.json")
+    arguments = ("--probe", "empty_strided", "--device", ANY_DEVICE, "-o", tmp_path / "report.json")
     done = run("sh", "-c", script, "sh", CHECKOUT / "scripts" / "scan", *arguments, home=tmp_path)
     assert done.returncode == 0
     assert json.loads((tmp_path / "report.json").read_text())["verdict"]["passed"]
@@ -174,7 +174,7 @@ def test_the_action_passes_and_its_inputs_stay_text(runner_temp):
     name = "$(touch ran); `touch ran` $HOME *"
     inputs = {
         "output": f"{name}.json\n  b.xml\n",
-        "args": f"--quick --probe repeat --device cpu -o '{name}.md'",
+        "args": f"--probe empty_strided --device {ANY_DEVICE} -o '{name}.md'",
     }
     done, outputs = act(runner_temp, inputs)
     assert (done.returncode, outputs) == (0, "passed=true\n"), done.stderr

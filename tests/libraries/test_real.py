@@ -10,11 +10,14 @@ from devcheck.catalogue.prepare import prepare
 from devcheck.model.failure import Failure
 from devcheck.model.failure_kinds import missing_tool
 from devcheck.scanner.plan import library_checks
-from tests.support.cli import environment, scan
+from tests.support.cli import environment
+from tests.support.in_process import quick_scan
 from tests.support.platforms import site_packages
 from tests.support.scans import findings
 
-NARROW = ("--device", "cpu", "--probe", "transfer")
+
+def scan(*libraries, **options):
+    return quick_scan("cpu", probe="transfer:size=empty", libraries=libraries, **options)
 
 
 @pytest.fixture
@@ -39,36 +42,26 @@ def kernels(report):
     return {result["case"]: result["status"] for result in results}
 
 
-def test_bitsandbytes_on_the_cpu(beside_torch):
-    flags = ("--library", "bitsandbytes")
-    exit_code, report = scan(*NARROW, *flags, env=beside_torch("bitsandbytes"))
-    assert (exit_code, report["findings"]) == (0, [])
+def test_bitsandbytes_works_on_a_cpu_torch_and_torchvision_for_cuda_does_not(beside_torch):
+    names = ("bitsandbytes", "torchvision")
+    exit_code, report = scan(*names, env=beside_torch(*names))
     assert kernels(report) == {"bitsandbytes.quantize": "pass"}
-
-
-def test_torchvision_for_cuda_beside_a_cpu_torch(beside_torch):
-    exit_code, report = scan(*NARROW, "--library", "torchvision", env=beside_torch("torchvision"))
     (finding,) = report["findings"]
     assert (exit_code, finding["cause"]) == (1, "package-mismatch")
     assert "built for a CUDA torch, and this one is CPU-only" in " ".join(finding["evidence"])
 
 
 @pytest.mark.slow
-def test_wheels_for_another_torch_and_one_without_torch(beside_torch, cuda_python):
-    flags = ("--python", cuda_python, "--library=xformers", "--library=ctranslate2")
-    _, report = scan(*NARROW, *flags, env=beside_torch("xformers", "ctranslate2"))
+def test_wheels_for_this_torch_for_another_and_for_none(beside_torch, cuda_python):
+    works = {"torchvision": True, "triton": True, "xformers": False, "ctranslate2": True}
+    _, report = scan(*works, python=cuda_python, env=beside_torch("xformers", "ctranslate2"))
+    met = {each["requirement"]: each["met"] for each in report["verdict"]["requirements"]}
+    assert met == {f"library {name}": works[name] for name in works}
+    assert kernels(report) == {"torchvision.roi_align": "pass"}
     (finding,) = findings(report, severity="error")
     assert "xformers 0.0.29.post3 cannot load its compiled part" in " ".join(finding["evidence"])
-    assert [each["met"] for each in report["verdict"]["requirements"]] == [False, True]
     (ctranslate2,) = (each for each in report["libraries"] if each["name"] == "ctranslate2")
     assert "sm_80" in ctranslate2["gpu_code"][0]["architectures"]
-
-
-@pytest.mark.slow
-def test_torchvision_and_triton_that_match_their_torch(cuda_python):
-    flags = ("--python", cuda_python, "--library=torchvision", "--library=triton")
-    exit_code, report = scan(*NARROW, *flags)
-    assert (exit_code, kernels(report)) == (0, {"torchvision.roi_align": "pass"})
 
 
 def in_python(python, program, **variables):

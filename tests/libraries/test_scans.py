@@ -19,7 +19,9 @@ from devcheck.scanner.discovery import StackSession, try_opening
 from devcheck.scanner.frameworks import GpuTurns
 from devcheck.scanner.libraries import Libraries
 from devcheck.scanner.options import ScanOptions
-from tests.support.cli import devcheck, environment, scan
+from tests.support.cli import environment, scan
+from tests.support.in_process import quick_scan, run_in_process
+from tests.support.platforms import ANY_DEVICE
 from tests.support.scans import findings, statuses
 
 NARROW = ("--device", "cpu", "--probe", "transfer")
@@ -109,9 +111,11 @@ def test_all_that_a_library_declares_is_held_against_what_is_installed(named):
     assert vllm["unmet"] == {"pytest<1": pytest.__version__, "no-such>=2": None}
 
 
-def test_a_kernel_that_fails_has_a_reproducer(named, site, tmp_path):
+def test_a_kernel_that_fails_has_a_reproducer(named, site, tmp_path, capfd):
     (tmp_path / "report.json").write_text(json.dumps(named))
-    program = devcheck("repro", tmp_path / "report.json", "bitsandbytes.quantize").stdout
+    program = run_in_process(
+        capfd, "repro", tmp_path / "report.json", "bitsandbytes.quantize"
+    ).stdout
     variables = environment({"PYTHONPATH": site})
     done = subprocess.run([sys.executable, "-c", program], env=variables, capture_output=True)
     assert done.returncode == 1 and b"Traceback" not in done.stderr, done.stderr
@@ -164,8 +168,8 @@ def test_one_without_torch_comes_from_the_active_environment(tmp_path):
     site = Path(sysconfig.get_path("purelib", vars={"base": tmp_path}))
     install(site, "llama_cpp", "import absent_part", "llama-cpp-python")
     install(site, "mine")
-    flags = ("--library", "llama_cpp", "--library", "mine")
-    _, report = scan(*NARROW, *flags, env={"VIRTUAL_ENV": tmp_path})
+    chosen = {"probe": "empty_strided", "libraries": ["llama_cpp", "mine"]}
+    _, report = quick_scan(ANY_DEVICE, **chosen, env={"VIRTUAL_ENV": tmp_path})
     assert [each["met"] for each in report["verdict"]["requirements"]] == [False, True]
     assert len(report["verdict"]["reasons"]) == 1
     (finding,) = findings(report, severity="error")
@@ -175,7 +179,7 @@ def test_one_without_torch_comes_from_the_active_environment(tmp_path):
 
 @pytest.mark.slow
 def test_quick_imports_none_and_says_so(site):
-    exit_code, report = scan("--quick", "--device", "cpu", env={"PYTHONPATH": site})
+    exit_code, report = quick_scan("cpu", env={"PYTHONPATH": site})
     assert (exit_code, findings(report, severity="warning")) == (0, [])
     assert any("flash-attn" in each and "vllm" in each for each in report["verdict"]["not_checked"])
 
@@ -195,9 +199,12 @@ def test_a_bad_name_is_refused(name):
         api.scan(libraries=[name])
 
 
-def test_a_bad_name_gets_one_line_from_the_command_and_from_a_policy(tmp_path):
+def test_a_bad_name_gets_one_line_from_the_command_and_from_a_policy(tmp_path, capfd):
     (tmp_path / "policy.yaml").write_text("libraries:\n  - vllm\n  - 'a b'\n")
-    for flags, place in ((["--library", "a\nb"], ""), (["--policy", "policy.yaml"], "yaml:3:")):
-        done = devcheck("scan", *flags, cwd=tmp_path)
+    for flags, place in (
+        (["--library", "a\nb"], ""),
+        (["--policy", tmp_path / "policy.yaml"], "yaml:3:"),
+    ):
+        done = run_in_process(capfd, "scan", *flags)
         assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
         assert place in done.stderr

@@ -9,7 +9,7 @@ import pytest
 from devcheck.facts.native.collect import read_native
 from devcheck.model.errors import BadInputError
 from tests.native.builders import cargo_lock, write
-from tests.support.cli import devcheck
+from tests.support.in_process import run_in_process
 from tests.support.platforms import needs_elf, posix_only
 
 PROGRAM = Path(sys.executable).read_bytes()
@@ -75,9 +75,9 @@ def test_a_pipe_is_not_waited_for(tmp_path):
 
 
 @pytest.mark.parametrize("flag", ["--binary", "--libtorch", "--project"])
-def test_the_command_exits_with_2_and_keeps_the_old_report(tmp_path, flag):
+def test_the_command_exits_with_2_and_keeps_the_old_report(tmp_path, flag, capfd):
     report = write(tmp_path, {"report.json": "earlier"}) / "report.json"
-    done = devcheck("scan", "--device", "libtorch", flag, tmp_path, "-o", report)
+    done = run_in_process(capfd, "scan", "--device", "libtorch", flag, tmp_path, "-o", report)
     assert (done.returncode, done.stdout, report.read_text()) == (2, "", "earlier")
     (line,) = done.stderr.splitlines()
     assert line.startswith(f"devcheck: {flag} {tmp_path} ")

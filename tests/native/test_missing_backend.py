@@ -6,10 +6,24 @@ import subprocess
 
 import pytest
 
-from tests.native.builders import advice, cargo_lock, findings, graded, synthetic_nvidia, write
+from devcheck.facts.native.collect import read_native
+from devcheck.gate import judge, load_gate_options
+from devcheck.rules.engine import diagnose
+from tests.native.builders import (
+    MAIN,
+    advice,
+    cargo_lock,
+    cc,
+    findings,
+    graded,
+    library,
+    synthetic_machine,
+    synthetic_nvidia,
+    write,
+)
 from tests.native.real import SYMPTOM, compile_empty_strided, complaint, link, torch_folder
+from tests.support import reports
 from tests.support.in_process import quick_scan
-from tests.support.platforms import needs_elf
 
 pytestmark = pytest.mark.slow
 
@@ -121,23 +135,25 @@ def test_the_build_script_fixes_a_real_rust_program(cuda_libtorch, tmp_path, mon
     assert findings(binary=binary) == []
 
 
-@needs_elf
+def verdict_on(binary, *required):
+    """Beside a healthy scan of the CPU."""
+    facts = synthetic_machine(native=read_native(None, binary, None))
+    scan = reports.report(facts=facts)
+    scan.findings = [each for each in diagnose(scan) if each.code.startswith("binary-")]
+    return judge(scan, load_gate_options(required, None, (), None))
+
+
 def test_a_binary_that_would_not_start_fails_whatever_is_required(tmp_path):
-    write(tmp_path, {"gone.c": "void f(void) {}", "app.c": "void f(void); int main() { f(); }"})
-    for arguments in ("-shared gone.c -o libgone.so", "app.c -L. -lgone -o app"):
-        subprocess.run(["cc", *arguments.split()], cwd=tmp_path, check=True)
-    code, report = quick_scan("cpu", binary=tmp_path / "app", require=["torch:cpu"])
-    assert (code, "would not start" in report["verdict"]["summary"]) == (1, True)
+    library(tmp_path / "libgone.so")
+    verdict = verdict_on(cc(tmp_path / "app", MAIN, f"-L{tmp_path}", "-lgone"), "torch:cpu")
+    assert (verdict.passed, "would not start" in verdict.summary) == (False, True)
 
 
-@needs_elf
 def test_a_binary_for_another_processor_fails_only_under_a_requirement(tmp_path):
-    write(tmp_path, {"app.c": "int main() {}"})
-    subprocess.run(["cc", "app.c", "-o", "app"], cwd=tmp_path, check=True)
-    with open(tmp_path / "app", "r+b") as header:
+    with open(cc(tmp_path / "app", MAIN), "r+b") as header:
         header.seek(18)
         # RISC-V, as e_machine.
         header.write(b"\xf3\0")
-    scans = [quick_scan("cpu", binary=tmp_path / "app", require=each) for each in ([], ["cpu"])]
-    assert [code for code, _ in scans] == [0, 1]
-    assert "is built for" in scans[1][1]["verdict"]["summary"]
+    plain, required = verdict_on(tmp_path / "app"), verdict_on(tmp_path / "app", "cpu")
+    assert (plain.passed, required.passed) == (True, False)
+    assert "is built for" in required.summary

@@ -1,15 +1,18 @@
 """A real Burn on wgpu fails; what devcheck then advises gets it running."""
 
-import json
+import functools
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
+import msgspec
 import pytest
 
-from tests.support.cli import devcheck, environment, scan
+from devcheck.model.report import Report
+from tests.support import logs
+from tests.support.cli import environment
 from tests.support.drivers import beside_a_gpu_that_does_not_open, beside_the_good_drivers
+from tests.support.in_process import quick_scan
 from tests.support.scans import findings
 
 _PYTHON = os.environ.get("DEVCHECK_TEST_BURN_PYTHON")
@@ -35,11 +38,9 @@ def folder(tmp_path_factory):
     return folder
 
 
-def _burn(folder, variables, commands=()):
-    """Run it in a shell into which the commands were pasted."""
-    program = shlex.join(map(str, [_PYTHON, _PROGRAM, folder / "zeros.bpk"]))
+def _burn(folder, variables):
     return subprocess.run(
-        ["sh", "-c", "\n".join([*commands, program])],
+        [_PYTHON, _PROGRAM, folder / "zeros.bpk"],
         env=environment(_NO_OPENGL | variables),
         cwd=folder,
         capture_output=True,
@@ -54,13 +55,18 @@ def _panic(folder, variables):
     return done.stderr
 
 
-def _explain(log, *options):
-    return json.loads(devcheck("explain", "--format", "json", *options, input=log).stdout)
+@functools.cache
+def _runs(folder, variables):
+    """Many a fix leaves the same variables, and a run takes seconds."""
+    return _burn(folder, dict(variables)).stdout == "labelled (32, 32)\n"
+
+
+def _explain(log, scan=None):
+    return msgspec.to_builtins(logs.findings(log, scan and msgspec.convert(scan, Report)))
 
 
 def _scan(folder, variables):
-    chosen = ("--device", "vulkan", "--probe", "transfer:size=empty")
-    return scan("--project", folder, *chosen, env=variables)[1]
+    return quick_scan("vulkan", probe="transfer:size=empty", project=folder, env=variables)[1]
 
 
 def _gets_it_running(folder, variables, finding):
@@ -70,15 +76,17 @@ def _gets_it_running(folder, variables, finding):
         for fix in finding["fixes"]
         if fix["commands"] and all(c.startswith(("export ", "unset ")) for c in fix["commands"])
     )
-    return _burn(folder, variables, commands).stdout == "labelled (32, 32)\n"
+    pasted = ["sh", "-c", "\n".join([*commands, "env -0"])]
+    left = subprocess.check_output(pasted, env=environment(variables), text=True).split("\0")[:-1]
+    pairs = {tuple(each.split("=", 1)) for each in left}
+    return _runs(folder, frozenset(pairs - environment().items()))
 
 
 def test_no_driver(folder):
     variables = {"VK_DRIVER_FILES": "/nonexistent.json"}
     log = _panic(folder, variables)
-    assert [each["cause"] for each in _explain(log)["findings"]] == ["driver-missing"]
-    (saved := folder / "report.json").write_text(json.dumps(_scan(folder, variables)))
-    [finding] = _explain(log, "--report", saved)["findings"]
+    assert [each["cause"] for each in _explain(log)] == ["driver-missing"]
+    [finding] = _explain(log, _scan(folder, variables))
     assert _gets_it_running(folder, variables, finding)
 
 
@@ -91,7 +99,7 @@ def test_a_driver_that_crashes_before_burn_says_a_word(folder):
 
 def test_a_gpu_that_does_not_open(folder):
     variables = beside_a_gpu_that_does_not_open()
-    [explained] = _explain(_panic(folder, variables))["findings"]
+    [explained] = _explain(_panic(folder, variables))
     assert explained["code"] == "log-burn-device-refused"
     [scanned] = findings(_scan(folder, variables), severity="warning")
     assert _gets_it_running(folder, variables, explained)
@@ -101,7 +109,7 @@ def test_a_gpu_that_does_not_open(folder):
 @pytest.mark.parametrize("value", ["DiscreteGpu(7)", "gpu"])
 def test_a_variable_that_names_no_device(folder, value):
     variables = {_CHOICE: value}
-    [explained] = _explain(_panic(folder, variables))["findings"]
+    [explained] = _explain(_panic(folder, variables))
     assert not any("apt install" in c for fix in explained["fixes"] for c in fix["commands"])
     assert _gets_it_running(folder, variables, explained)
     [scanned] = findings(_scan(folder, variables), code="burn-device-chosen-by-variable")

@@ -59,7 +59,7 @@ def documents(home, variables):
     files = [home / f"report.{extension}" for extension in EXTENSIONS]
     cases = ["--probe", "repeat:layout=sliced", "--probe", "repeat:dtype=float16"]
     outputs = [word for file in files for word in ("-o", file)]
-    done = devcheck("scan", "--quick", *cases, *outputs, env=variables)
+    done = devcheck("scan", "--device=torch", "--device=opencl", *cases, *outputs, env=variables)
     assert done.returncode == 1, done.stderr
     written = {file.name: file.read_text() for file in [*files, home / "summary.md"]}
     return {"stdout": done.stdout, "annotations": done.stderr, **written}
@@ -105,7 +105,7 @@ def test_a_fix_under_the_home_can_still_be_pasted(documents, home):
 
 def test_keep_private_keeps_them_and_says_so(variables):
     done = devcheck(
-        "scan", "--device", "vulkan", "--probe", "repeat", "--keep-private", env=variables
+        "scan", "--device", "vulkan", "--probe", "empty_strided", "--keep-private", env=variables
     )
     assert "PRIVATE report" in done.stdout
     assert leaks(done.stdout) == DETAILS

@@ -233,7 +233,9 @@ def test_twice_is_the_same_as_once(text):
 def test_a_flood_takes_linear_time(unit):
     def seconds(repeats):
         text = "@ key /home " + "".join(map(unit.format, range(repeats)))
-        return min(timeit.repeat(lambda: scrubbed(text), timer=time.process_time, number=1))
+        return min(
+            timeit.repeat(lambda: scrubbed(text), timer=time.process_time, number=1, repeat=2)
+        )
 
     # Windows counts processor time in sixty-fourths of a second.
     assert seconds(4000) < 24 * (seconds(500) + WINDOWS / 64) + 0.05

@@ -15,6 +15,7 @@ from devcheck.rules.engine import diagnose
 from devcheck.rules.reach import survey
 from tests.rules import machines as m
 from tests.support.cli import devcheck
+from tests.support.in_process import run_in_process
 from tests.support.platforms import needs_software_drivers
 
 
@@ -160,6 +161,7 @@ def test_the_command_on_this_machine(tmp_path):
     "arguments",
     [("--format", "html"), ("-o", "x.md"), ("--python", "/nowhere"), ("--timeout", "0")],
 )
-def test_bad_input_gets_one_line(arguments, tmp_path):
-    done = devcheck("devices", *arguments, cwd=tmp_path)
+def test_bad_input_gets_one_line(arguments, tmp_path, capfd, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    done = run_in_process(capfd, "devices", *arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)

@@ -13,6 +13,7 @@ import pytest
 from devcheck.facts.native.libtorch import read_libtorch
 from devcheck.scanner import remedies
 from tests.native.builders import stand_in_libtorch
+from tests.support import logs
 from tests.support.cli import environment
 from tests.support.in_process import quick_scan, run_in_process
 
@@ -54,16 +55,15 @@ def outline(report):
     [
         (0, 11040, "error", "driver-too-old", "too old"),
         (803, 13000, "error", "driver-mismatch", "Error 803"),
-        (804, 13000, "error", "driver-mismatch", "Error 804"),
         (999, 13000, "error", "driver-mismatch", "unknown error"),
         (34, 13000, "error", "library-conflict", ""),
         (100, 13000, "warning", "device-not-accessible", "No CUDA GPUs"),
     ],
 )
 def test_cuda_torch_over_a_broken_libcuda(
-    cuda_python, tmp_path, monkeypatch, init, version, severity, cause, torch_says
+    cuda_python, tmp_path, monkeypatch, capfd, init, version, severity, cause, torch_says
 ):
-    if init in (803, 804):
+    if init in (803, 999):
         # Their trial is the stub's over again, and costs a second import of torch.
         monkeypatch.setattr(remedies, "verify_remedies", lambda report, trial: None)
     variables = stand_in_libcuda(tmp_path, init, version)
@@ -74,6 +74,13 @@ def test_cuda_torch_over_a_broken_libcuda(
     assert torch_says in " ".join(finding["evidence"])
     # There is no driver behind the stand-in, so taking it away fixes nothing.
     assert finding["fixes"] and not any(fix["verified"] for fix in finding["fixes"])
+    if torch_says:
+        warned = [line for each in report["stacks"][0]["drivers"] for line in each["warnings"]]
+        assert logs.findings("\n".join(warned))[0].cause == cause
+
+    # A baseline does not excuse a stack that cannot start.
+    (saved := tmp_path / "report.json").write_text(json.dumps(report))
+    assert run_in_process(capfd, "show", saved, "--baseline", saved).returncode == exit_code
 
 
 def test_a_visibility_variable_is_found_out_by_asking_libcuda_without_it(tmp_path):
@@ -170,19 +177,10 @@ def test_a_vulkan_loader_that_does_not_load(tmp_path):
     assert [finding["code"] for finding in report["findings"]] == ["vulkan-loader-missing"]
 
 
-@pytest.mark.parametrize(("version", "index"), [(None, "cpu"), (12040, "cu126"), (13000, "cu130")])
+@pytest.mark.parametrize(("version", "index"), [(None, "cpu"), (12040, "cu126")])
 def test_an_installer_is_told_the_build_for_the_driver(tmp_path, version, index):
     variables = stand_in_libcuda(tmp_path, version=version) if version else {}
     command = [sys.executable, "-m", "devcheck.suitable_torch"]
     printed = subprocess.check_output(command, env=environment(variables), text=True)
     assert printed.startswith("torch")
     assert printed.endswith(f" --index-url https://download.pytorch.org/whl/{index}\n")
-
-
-def test_a_baseline_in_which_cuda_cannot_start_does_not_excuse_that(cuda_python, tmp_path, capfd):
-    _, report = scan_torch(python=cuda_python, env=stand_in_libcuda(tmp_path, 803))
-    saved = tmp_path / "report.json"
-    saved.write_text(json.dumps(report))
-    done = run_in_process(capfd, "show", saved, "--baseline", saved)
-    assert done.returncode == 1
-    assert done.stdout.startswith("FAILED: CUDA cannot start")

@@ -38,3 +38,9 @@ def quick_scan(*devices, probe=None, env=None, **options):
     with mock.patch.dict(os.environ, environment(env), clear=True):
         report = api.scan(level="quick", devices=devices, probes=probe or (), **options)
     return int(not report.verdict.passed), json.loads(render(report))
+
+
+def saved_scan(path, *devices, **options):
+    """The file that `quick_scan` would have written with -o."""
+    path.write_text(json.dumps(quick_scan(*devices, **options)[1]))
+    return path

@@ -15,6 +15,8 @@ WINE = WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
 # How devcheck names the end of a process that called abort(), and one that read address 0.
 ABORTED, SEGFAULTED = ("FAIL_FAST", "ACCESS_VIOLATION") if WINDOWS else ("SIGABRT", "SIGSEGV")
 HOME = "USERPROFILE" if WINDOWS else "HOME"
+# For a scan whose device does not matter: PoCL starts in a third of the time that torch takes.
+ANY_DEVICE = "opencl" if LINUX else "cpu"
 PROGRAMS = "Scripts" if WINDOWS else "bin"
 
 
