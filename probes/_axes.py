@@ -1,6 +1,7 @@
 """Dtypes and variants that the families share."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
@@ -111,3 +112,7 @@ def medium(
     """A size just past 2^15. It runs in float16, since the larger one runs in float32."""
     chosen = "float16" if "float16" in dtypes else dtypes[min(1, len(dtypes) - 1)]
     return Variant("size=medium", changes, (chosen,), full=full)
+
+
+# The value that hides logits, which a backend may pass through a type that cannot hold it.
+MASKING = torch_only("value=-inf", {"value": -math.inf}, ("float16",))

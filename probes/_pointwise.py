@@ -10,13 +10,19 @@ from devcheck.authoring import FLOATS, Probe, Tensor, Variant, values
 from devcheck.catalogue.probe import Values
 
 from ._axes import choices, medium, ranges, torch_only, wide_dtypes
-from ._values import ORDINARY, PAST_15_BITS, PAST_16_BITS, SPECIAL, WIDE, with_ladder
+from ._values import (
+    ORDINARY,
+    PAST_15_BITS,
+    PAST_16_BITS,
+    SPECIAL,
+    WELL_PAST_16_BITS,
+    WIDE,
+    with_ladder,
+)
 
 SHAPE = (7, 9)
 # Room for every value that a domain draws, in rows that vector loads take whole.
 _ROOMY = (8, 64)
-# Enough elements past the limit that a wrapped index shows in a result that is true or false.
-_LARGE = PAST_16_BITS + 64
 
 
 def pointwise(
@@ -69,7 +75,7 @@ def pointwise(
         Variant("size=scalar", shaped()),
         # The large size is past both limits, in its first dimension and in its last.
         medium(shaped(PAST_15_BITS, 1), dtypes, full=True),
-        Variant("size=large", shaped(_LARGE)),
+        Variant("size=large", shaped(WELL_PAST_16_BITS)),
         Variant("shape=image", images, dtypes[:1], strided=True, full=len(tensors) > 1),
         Variant("values=wide", wide, wide_dtypes(dtypes)),
     ]

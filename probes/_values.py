@@ -15,6 +15,8 @@ ByDtype = Callable[[str], Domain]
 
 PAST_15_BITS = 2**15 + 1
 PAST_16_BITS = 2**16 + 1
+# Enough elements past the limit that a wrapped index shows, though some of them do not count.
+WELL_PAST_16_BITS = PAST_16_BITS + 64
 
 NONZERO = magnitude(0.5, 4)
 POSITIVE = uniform(0.25, 4)

@@ -23,7 +23,7 @@ from devcheck.ops.families.activations import GATED, SMOOTH
 from ._axes import choices, only, ranges, singly, tall, torch_only
 from ._kernels import REALS, SIGNED_NUMBERS, kernel
 from ._pointwise import unary
-from ._values import PAST_16_BITS, ROOM, every_range, spread
+from ._values import PAST_16_BITS, ROOM, WELL_PAST_16_BITS, every_range, spread
 
 # Naive forms overflow somewhere in this range, at times only in a window less than 1 wide.
 _SWEEP = Variant(
@@ -167,7 +167,9 @@ PROBES = [
         kernel=_GELU_KERNEL,
     ),
     _activation("mish"),
-    _activation("elu", choices=[choices(scale=(), input_scale=()), singly(_SCALED_ELU)]),
+    _activation(
+        "elu", choices=[choices(scale=(), input_scale=()), singly(_SCALED_ELU), _SCALED_ELU]
+    ),
     _activation("softplus", in_place=False, choices=[choices(beta=[2, -0.5], threshold=[0, -1.5])]),
     _activation("logsigmoid", op="log_sigmoid(x)", in_place=False),
     _activation("hardsigmoid"),
@@ -197,6 +199,10 @@ PROBES = [
             Variant("size=empty", {"x": (0, 5, 7)}),
             tall({"x": (PAST_16_BITS, 1, 1), "weight": (1,)}),
             Variant("size=large", {"x": (1, 1, PAST_16_BITS), "weight": (1,)}),
+            Variant(
+                "size=channels", {"x": (1, WELL_PAST_16_BITS, 1), "weight": (WELL_PAST_16_BITS,)}
+            ),
+            Variant("shape=tiled", {"x": (2, 8, 16), "weight": (8,)}),
             Variant("values=wide", {"x": spread(0.9)}, FLOATS),
             ranges({"x": (2, ROOM, 1), "weight": (ROOM,)}),
         ],

@@ -17,7 +17,7 @@ from devcheck.authoring import (
 )
 from devcheck.ops.dtypes import is_inexact, value_range
 
-from ._axes import MOVED, OTHER_MOVED, WITH_BOOL, choices, torch_only
+from ._axes import MASKING, MOVED, OTHER_MOVED, WITH_BOOL, choices, torch_only
 from ._kernels import REALS, WORDS, kernel
 from ._pointwise import SHAPE, pointwise, unary
 from ._values import ORDINARY, SPECIAL, WIDE, ByDtype
@@ -149,6 +149,7 @@ PROBES = [
         full_dtypes=OTHER_MOVED,
         variants=[
             torch_only("value=wide", {"value": -(2**53) - 1}, ("int64",)),
+            MASKING,
             torch_only("value=precise", {"value": -1 / 3}, ("float32", "float64")),
         ],
     ),

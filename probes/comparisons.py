@@ -75,9 +75,11 @@ def _wide_and_special(dtype: str) -> Domain:
 
 
 def _classification(name: str, **fields: Any) -> Probe:
+    """The last answer is false, so that a stray term shows."""
+    floats = ending_in(SPECIAL, np.inf if name == "isfinite" else 1)
     return unary(
         name,
-        x=Tensor(SHAPE, _SPECIAL_IF_ANY, layouts=WITH_CROPPED),
+        x=Tensor(SHAPE, by_kind(floats, ORDINARY), layouts=WITH_CROPPED),
         hard=_wide_and_special,
         special=False,
         dtypes=WITH_BOOL,
@@ -203,6 +205,7 @@ CHOICES = [
         hard={"x": WIDE},
         arguments={"low": 1, "high": 3},
         dtypes=NUMBERS,
+        rare_dtypes=("bool",),
         inplace="x.clamp_(low, high)",
         out="torch.clamp(x, low, high, out=out)",
         backward=("x",),
@@ -215,6 +218,7 @@ CHOICES = [
                 ("float32", "int64"),
             ),
             torch_only("values=special", {"x": SPECIAL}, ("float32",)),
+            torch_only("limits=infinite", {"low": -np.inf, "high": np.inf}, FLOATS[:2]),
             long_integers({"x": LONG, "low": -(2**54), "high": 2**54}),
             Variant(
                 "limits=tensors",
@@ -240,6 +244,7 @@ CHOICES = [
             arguments={"limit": 1},
             choices=[choices(limit=[0, -1.5])],
             dtypes=NUMBERS,
+            rare_dtypes=("bool",),
             torch=f"torch.{name}(x, limit)",
             inplace=f"x.{name}_(limit)",
             out=f"torch.{name}(x, limit, out=out)",
@@ -255,7 +260,7 @@ CHOICES = [
         torch="torch.nan_to_num(x, 5.0, 6.0, -7.0)",
         inplace="x.nan_to_num_(5.0, 6.0, -7.0)",
         out="torch.nan_to_num(x, 5.0, 6.0, -7.0, out=out)",
-        choices=[singly(_REPLACEMENTS), _ONE_REPLACEMENT],
+        choices=[singly(_REPLACEMENTS), _ONE_REPLACEMENT, _REPLACEMENTS],
     ),
 ]
 
@@ -295,7 +300,7 @@ LOGIC = [
     _logical("logical_xor", full=True),
     unary(
         "logical_not",
-        x=whole(-1, 1),
+        x=ending_in(whole(-1, 1), 1),
         hard=_high_bit,
         special=False,
         dtypes=_TRUTHS,

@@ -201,6 +201,16 @@ def _batch(rank: int) -> Variant:
     return Variant("size=batch", _layer((PAST_16_BITS, *ones), (1, *ones), padding=0), ("float32",))
 
 
+def _upsampling(window: tuple[int, ...], stride: int, padding: int) -> Variant:
+    """As a vocoder or a U-Net has it, with a window that is a multiple of the stride."""
+    changes = {"weight": (4, 6, *window), "stride": stride, "padding": padding}
+    return Variant(f"kernel={window[0]},stride={stride}", changes)
+
+
+_VIDEO_PATCHES = Variant(
+    "kernel=patches", _layer((5, 3, 2, 2, 2), (8, 3, 2, 2, 2), stride=2, padding=0)
+)
+
 _DIRECT_KERNEL = kernel(
     """
     let first: i32 = i1 / (weight_n0 / $groups) * weight_n1;
@@ -232,6 +242,15 @@ CONVOLUTIONS = [
             Variant(
                 "size=channels", _layer((1, 1, 2), (PAST_16_BITS, 1, 1), padding=0), ("float32",)
             ),
+            # A state-space model's causal layer.
+            Variant(
+                "groups=depthwise,padding=3",
+                _layer((2, 8, 16), (8, 1, 4), groups=8, padding=3),
+                ("float32", "bfloat16"),
+            ),
+            # A speech model's first layer.
+            Variant("kernel=8,stride=5", _layer((2, 1, 64), (16, 1, 8), stride=5, padding=0)),
+            Variant("kernel=1", _layer((2, 16, 9), (8, 16, 1), padding=0)),
             Variant("kernel=long", _layer((1, 1, 1024), (2, 1, 499)), full=True),
         ],
     ),
@@ -266,8 +285,9 @@ CONVOLUTIONS = [
         ],
         kernel=_DIRECT_KERNEL,
     ),
-    _convolution(3, [_batch(3)]),
-    *(_transposed_convolution(rank, [_batch(rank)]) for rank in (1, 2)),
+    _convolution(3, [_batch(3), _VIDEO_PATCHES]),
+    _transposed_convolution(1, [_batch(1), _upsampling((16,), 8, 4)]),
+    _transposed_convolution(2, [_batch(2), _upsampling((2, 2), 2, 0)]),
     _transposed_convolution(3, brief=True),
 ]
 
@@ -334,6 +354,10 @@ UNFOLDING = [
             Variant("shape=tiled", {"x": (2, 16, 64), "size": (9, 9)}),
             Variant("size=large", {"x": (1, 4, PAST_15_BITS), "size": (2, PAST_15_BITS + 1)}),
             tall({"x": (PAST_16_BITS, 1, 1), "size": (1, 1), "window": (1, 1)}),
+            Variant(
+                "size=wide",
+                {"x": (1, 1, PAST_16_BITS), "size": (1, PAST_16_BITS), "window": (1, 1)},
+            ),
             torch_only("values=wide", {"x": whole(-(2**21), 2**21)}, ("float32",)),
             ranges({"x": (2, 12, 15)}, ladder, tolerance=Tolerance(ulps=4)),
         ],

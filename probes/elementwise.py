@@ -62,6 +62,7 @@ _ROUNDINGS = [
 _SCALED = [
     choices(alpha=[0, -1.5], y=[Variant(f"other={n}", {"y": n}) for n in (0, -2)]),
     choices({"y": (7, 1), "alpha": 2.5}, "other=column,alpha=2.5", alpha=()),
+    choices({"y": 3, "alpha": -1.5}, "other=3,alpha=-1.5", alpha=()),
 ]
 # No value is near half of a last place, where the rounding of a product would decide.
 _DECIMALS = choices(
@@ -146,7 +147,9 @@ ARITHMETIC = [
         rare_dtypes=COMPLEX64,
         ranged={},
         variants=_ROUNDINGS,
-        choices=[choices(rounding_mode=_ROUNDINGS, y=[Variant("other=-3", {"y": -3})])],
+        choices=[
+            choices(rounding_mode=_ROUNDINGS, y=[Variant(f"other={n}", {"y": n})]) for n in (-3, 2)
+        ],
         kernel=_built_in("x / y", 2.5, Tolerance(ulps=2.5)),
     ),
     unary(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from devcheck.authoring import Probe, Tensor, values
+from devcheck.authoring import Probe, Tensor, Variant, values
 
 from ._brief import brief
 from ._values import ORDINARY, POSITIVE
@@ -28,12 +28,31 @@ def _fused(
     lists = ", ".join(f"{each}=[{each}]" for each in ["grads", *state])
     rest = ", ".join([lists, *["state_steps=[steps]"] * len(steps), _RATES, options])
     rest += "".join(f", {each}={each}" for each in modes)
+
+    def called(more: str = "") -> dict[str, Any]:
+        return {
+            "torch": f"torch._fused_{name}_([x], {rest}{more})\n{', '.join(written)}",
+            "op": f"_fused_{name}(self=[x], {rest}{more})",
+        }
+
+    # As a gradient scaler calls it. After an overflow, the step must change nothing.
+    scaled = [
+        Variant(
+            f"grad_scale=given,found_inf={found}",
+            {
+                "scale": Tensor((), values(8), "float32"),
+                "found": Tensor((), values(found), "float32"),
+            },
+            replace=called(", grad_scale=scale, found_inf=found"),
+        )
+        for found in (0, 1)
+    ]
     return brief(
         f"_fused_{name}_",
-        f"torch._fused_{name}_([x], {rest})\n{', '.join(written)}",
-        f"_fused_{name}(self=[x], {rest})",
-        written | steps,
+        **called(),
+        inputs=written | steps,
         modes=modes,
+        variants=scaled,
         **fields,
     )
 

@@ -18,6 +18,7 @@ from devcheck.authoring import (
 )
 
 from ._axes import (
+    MASKING,
     MOVED,
     OTHER_MOVED,
     beside_core,
@@ -31,14 +32,23 @@ from ._axes import (
     wide_dtypes,
 )
 from ._kernels import REALS, kernel
-from ._values import CROWDED, LONG, MASK, PAST_15_BITS, PAST_16_BITS, WIDE, every_range, spread
+from ._values import (
+    CROWDED,
+    LONG,
+    MASK,
+    PAST_15_BITS,
+    PAST_16_BITS,
+    WELL_PAST_16_BITS,
+    WIDE,
+    every_range,
+    spread,
+)
 from .core.indexing import index, scatter
 
 _ADDED = (*FLOATS, "int64", "int32")
 _NARROW = ("int16", "int8", "uint8")
 # Sums of these are exact, so the order of atomic additions does not show.
 _SMALL = whole(-8, 8)
-_FLAT = PAST_16_BITS + 64
 
 
 def _indices(shape: tuple[int, ...], size: int) -> Tensor:
@@ -74,13 +84,15 @@ def _indexing(
     shared = [
         Variant("size=empty", sized(7, 0, 5)),
         medium(narrow(PAST_15_BITS), dtypes),
-        Variant("size=large", narrow(PAST_16_BITS)),
+        Variant("size=large", narrow(WELL_PAST_16_BITS)),
         Variant("values=wide", hard, wide_dtypes(dtypes)),
         # Rows that vector loads take whole.
         Variant("shape=tiled", sized(16, 8, 32)),
     ]
     if flat:
-        vectors = {n: replace(t, shape=(math.prod(t.shape),)) for n, t in narrow(_FLAT).items()}
+        vectors = {
+            n: replace(t, shape=(math.prod(t.shape),)) for n, t in narrow(WELL_PAST_16_BITS).items()
+        }
         shared.append(torch_only("size=flat", {**vectors, "dim": 0}))
     if "float32" in dtypes:
         roomy = sized(16, 8, 32)
@@ -116,6 +128,7 @@ def _masked(size: int, count: int, width: int) -> dict[str, Tensor]:
 # Any of its dimensions can be indexed alike.
 _CUBE = (7, 7, 7)
 _PLACES = _indices((5, 6, 4), 7)
+_SCALAR_INDEX = torch_only("index=scalar", {"index": Tensor((), values(4), "int64")})
 _INT32_INDEX = torch_only("index=int32", {"index": Tensor((6,), whole(0, 6), "int32")})
 
 READS = [
@@ -130,6 +143,7 @@ READS = [
                 torch="x[rows, :, rows]",
                 op="index(x, [rows, None, rows])",
             ),
+            torch_only("indices=scalar", {"rows": Tensor((), values(-3), "int64")}),
             torch_only("indices=int32", {"rows": Tensor((8,), whole(-7, 6), "int32")}),
         ],
     ),
@@ -140,7 +154,7 @@ READS = [
         _rows,
         arguments={"dim": 0},
         out="torch.index_select(x, dim, index, out=out)",
-        variants=[torch_only("dim=last", {"x": (5, 7), "dim": 1}), _INT32_INDEX],
+        variants=[torch_only("dim=last", {"x": (5, 7), "dim": 1}), _INT32_INDEX, _SCALAR_INDEX],
         choices=[choices({"x": _CUBE}, dim=[-2])],
         kernel=kernel("out = x[index[i0], i1];"),
     ),
@@ -167,11 +181,15 @@ READS = [
         variants=[
             Variant("shape=batched", {"x": (50, 64), "index": _indices((3, 11), 50)}, strided=True),
             _INT32_INDEX,
+            _SCALAR_INDEX,
             long_integers({"x": LONG}),
         ],
         # They show only in the gradient.
         default_backward=("float32",),
-        choices=[choices(padding_idx=[0, 3], scale_grad_by_freq=())],
+        choices=[
+            choices(padding_idx=[0, 3], scale_grad_by_freq=()),
+            choices(padding_idx=[3], scale_grad_by_freq=[True]),
+        ],
         kernel=kernel("out = x[index[i0], i1];", REALS),
     ),
     _indexing("take", "torch.take(x, index)", "take(x, index)", _rows, brief=True),
@@ -214,6 +232,7 @@ READS = [
         arguments={"classes": 3},
         hard={"x": Tensor((2,), values(PAST_16_BITS - 1, 300)), "classes": PAST_16_BITS},
         dtypes=("int64",),
+        variants=[Variant("size=scalar", {"x": ()})],
         choices=[
             choices(replace={"op": "one_hot(x, x.max().item() + 1)"}, classes=[-1]),
         ],
@@ -345,6 +364,7 @@ WRITES = [
         _rows,
         arguments={"dim": 0, "value": 1},
         choices=[choices({"x": _CUBE}, dim=[-2], value=[0, -1.5])],
+        variants=[MASKING, _SCALAR_INDEX],
         inplace="x.index_fill_(dim, index, value)",
     ),
     _accumulating(
@@ -401,6 +421,7 @@ WRITES = [
                 reduce=["add", "multiply"],
             )
         ],
+        variants=[MASKING],
         inplace="x.scatter_(dim, index, value)",
     ),
     beside_core(
@@ -412,7 +433,13 @@ WRITES = [
         rare_dtypes=("int16", "int8", "complex64"),
         variants=[
             ranges({"x": (4, 48), "src": (4, 48)}),
-            tall({"x": (_FLAT, 2), "index": _indices((_FLAT, 1), 2), "src": (_FLAT, 1)}),
+            tall(
+                {
+                    "x": (WELL_PAST_16_BITS, 2),
+                    "index": _indices((WELL_PAST_16_BITS, 1), 2),
+                    "src": (WELL_PAST_16_BITS, 1),
+                }
+            ),
         ],
     ),
     _indexing(
@@ -464,6 +491,8 @@ SEARCHES = [
         variants=[
             long_integers({"x": CROWDED, "edges": values(*sorted(map(int, CROWDED.values[:7])))}),
             torch_only("other=scalar", {"x": 1}),
+            torch_only("size=scalar", {"x": ()}),
+            torch_only("size=no-edges", {"edges": (0,)}),
         ],
         dtypes=_ADDED,
         rare_dtypes=_NARROW,

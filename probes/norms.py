@@ -19,7 +19,7 @@ from devcheck.authoring import (
 )
 from devcheck.ops.parts import roundings
 
-from ._axes import beside_core, choices, medium, ranges, ranks, tall, torch_only
+from ._axes import beside_core, choices, medium, ranges, ranks, singly, tall, torch_only
 from ._kernels import (
     REALS,
     across_lanes,
@@ -35,6 +35,8 @@ _INFERENCE: dict[str, Any] = {"momentum": (), "cudnn_enabled": ()}
 _HUGE = Variant("values=huge", {"x": magnitude(1e6, 1e15)}, ("float32",))
 # Their variance is near `eps`, which other values hide.
 _SMALL = torch_only("values=small", {"x": uniform(-4e-3, 4e-3)})
+# A backend may take a zero for "use the default".
+_NO_EPS = {"eps": 0.0, **_SMALL.changes}
 
 
 def _large(dtypes: Sequence[str] = FLOATS) -> Variant:
@@ -61,6 +63,15 @@ def _normalisation(
             Variant("shape=tiled", {"x": (2, 6, 8, 8)}),
             Variant(
                 "size=batch", {"x": (PAST_16_BITS, 1, 2), "weight": (1,), "bias": (1,), "groups": 1}
+            ),
+            Variant(
+                "size=channels",
+                {
+                    "x": (1, PAST_16_BITS, 4),
+                    "weight": (PAST_16_BITS,),
+                    "bias": (PAST_16_BITS,),
+                    "groups": 1,
+                },
             ),
             *ranks((2, 6, 9), (2, 6, 2, 3, 5)),
             _SMALL,
@@ -135,6 +146,7 @@ PROBES = [
             ranges({"x": (1, 3, ROOM), "weight": (ROOM,), "bias": (ROOM,)}),
             *ranks((5, 12), (2, 3, 5, 12)),
             _SMALL,
+            torch_only("eps=0", _NO_EPS),
             torch_only("eps=1e-12,values=small", {"x": uniform(-4e-6, 4e-6), "eps": 1e-12}),
         ],
         backward=layer_norm.backward,
@@ -146,7 +158,7 @@ PROBES = [
         "group_norm(x, groups, weight, bias)",
         [Variant("size=empty", {"x": (0, 6, 5, 7)})],
         arguments={"groups": 2},
-        choices=[choices(groups=[1, 6])],
+        choices=[choices(groups=[1, 6]), singly(choices(_NO_EPS, "eps=0", eps=()))],
         batched=("x",),
     ),
     _normalisation(
@@ -155,6 +167,7 @@ PROBES = [
         "instance_norm(x, weight, bias)",
         choices=[
             choices(),
+            singly(choices(_NO_EPS, "eps=0", eps=())),
             choices(
                 _RUNNING,
                 "use_input_stats=false",
@@ -207,6 +220,7 @@ PROBES = [
             Variant("shape=tiled", {"x": (2, 16, 8, 8), **_channels(16)}),
             *ranks((9, 6), (2, 6, 9), (2, 6, 2, 3, 5)),
             tall({"x": (PAST_16_BITS, 1, 1, 1), **_channels(1)}),
+            Variant("size=channels", {"x": (2, PAST_16_BITS), **_channels(PAST_16_BITS)}),
             Variant("size=large", {"x": (1, 1, 1, PAST_16_BITS), **_channels(1)}),
             Variant("values=wide", {"x": spread(0.7)}, FLOATS),
             ranges(
@@ -238,7 +252,7 @@ PROBES = [
             )
         ],
         batched=("x",),
-        variants=_row_sizes("weight"),
+        variants=[*_row_sizes("weight"), torch_only("eps=0", _NO_EPS)],
         kernel=_RMS_KERNEL,
     ),
     Probe(
@@ -249,6 +263,7 @@ PROBES = [
         reference=lambda x, p=2, dim=1, eps=0: x / np.maximum(_length(x, p, dim), eps),
         choices=[choices({"x": (3, 7, 11)}, p=[1, np.inf], dim=[0, -1], eps=[6.0])],
         tolerance=_SCALED,
+        rare_dtypes=("complex64",),
         backward=("x",),
         batched=("x",),
         variants=_row_sizes(),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from devcheck.authoring import FLOATS, Array, Probe, Tensor, Tolerance, Variant, values
+from devcheck.authoring import FLOATS, SIGNED, Array, Probe, Tensor, Tolerance, Variant, values
 
 from ._axes import choices, long_integers, ranges
 from ._values import (
@@ -93,7 +93,8 @@ MULTI_TENSOR = [
         variants=[
             long_integers(
                 {"x": LONG, "y": values(2**55 + 1, -1), "z": values(-1, 2**55 + 1), "number": 3}
-            )
+            ),
+            Variant("number=3", {"number": 3}, SIGNED[1:]),
         ],
     ),
     _foreach("addcdiv", ", number", usual=-0.5, y=ORDINARY, z=NONZERO),
@@ -112,7 +113,18 @@ MULTI_TENSOR = [
                 order=[0, 1, -1, math.inf],
                 dim=(),
                 keepdim=(),
-            )
+            ),
+            choices(
+                {"order": 2, "x": Tensor(_SHAPE, NONZERO, "float16")},
+                "input=float16",
+                {
+                    "torch": "tuple(torch._foreach_norm([x, x], order, dtype=torch.float32))",
+                    "op": "_foreach_norm([x, x], order)",
+                },
+                order=[1, -1],
+                dim=(),
+                keepdim=(),
+            ),
         ],
         variants=[
             *_sizes("x"),

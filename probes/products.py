@@ -123,6 +123,7 @@ def _with_bias(shapes: Shapes) -> Shapes:
 
 
 _MANY = Variant("size=batch", {"x": (PAST_16_BITS, 1, 2), "y": (PAST_16_BITS, 2, 1)}, ("float32",))
+_MANY_WITH_BIAS = Variant("size=batch", {**_MANY.changes, "bias": (PAST_16_BITS, 1, 1)})
 
 
 def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
@@ -157,7 +158,8 @@ def _scaled(name: str, shapes: Shapes, **fields: Any) -> Probe:
                 torch=f'torch.{name}(bias * float("nan"), x, y, beta=0, alpha=0.125)',
                 op=f"{name}(bias, x, y, 0, 0.125)",
             ),
-            *map(in_place, ("transposed", "cropped") if name == "addmm" else ()),
+            torch_only("bias=scalar", {"bias": ()}),
+            *(map(in_place, ("transposed", "cropped")) if name == "addmm" else [_MANY_WITH_BIAS]),
         ],
         **fields,
     )
@@ -219,6 +221,7 @@ PRODUCTS = [
         'einsum("bik,bkj->bji", [x, y])',
         _batches,
         batched=("x", "y"),
+        variants=[_MANY],
     ),
     _product(
         "mv",
@@ -240,7 +243,7 @@ PRODUCTS = [
         lambda rows, depth, columns: {"x": (rows,), "y": (columns,)},
         out="torch.outer(x, y, out=out)",
         dtypes=(*FLOATS, "int64"),
-        rare_dtypes=(*INTEGERS, *COMPLEX64),
+        rare_dtypes=(*INTEGERS, "bool", *COMPLEX64),
         cpu_dtypes=(),
     ),
     _product(
@@ -299,7 +302,11 @@ DISTANCES = [
         torch="F.cosine_similarity(x, y)",
         reference=_cosines,
         # It is above every length, since releases differ on one that lies between two.
-        choices=[choices({"x": (3, 17, 5), "y": (3, 17, 5)}, dim=[0, -1], eps=[32.0])],
+        choices=[
+            choices({"x": (3, 17, 5), "y": (3, 17, 5)}, dim=[0, -1], eps=[32.0]),
+            # Their lengths are below the usual `eps`.
+            choices({"x": uniform(-1e-9, 1e-9), "eps": 0.0}, "eps=0", dim=[0, -1]),
+        ],
         tolerance=Tolerance(ulps=lambda x: 2 * roundings(x.shape[1]), stored=3, scale=1),
         backward=("x", "y"),
         batched=("x", "y"),

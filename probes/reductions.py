@@ -102,17 +102,24 @@ SUMS = [
 
 
 _SHIFTED = Variant("values=shifted", {"x": uniform(996, 1004)}, ("float32",))
-_MOMENTS: dict[str, Any] = {"hard": spread(0.4), "many": values(1, -2, 3, 0.5, -4), "several": True}
+_MOMENTS: dict[str, Any] = {
+    "hard": spread(0.4),
+    "many": values(1, -2, 3, 0.5, -4),
+    "several": True,
+    "more": [singly(choices({"correction": -1}, "correction=-1", correction=(), dim=()))],
+}
 
 MOMENTS = [
     along_dimension(
         "var",
         variants=[*_whole_tensor("var"), _SHIFTED],
+        rare_dtypes=COMPLEX64,
         **_MOMENTS,
     ),
     along_dimension(
         "std",
         variants=[_SHIFTED],
+        rare_dtypes=COMPLEX64,
         **_MOMENTS,
     ),
     along_dimension(
@@ -131,8 +138,13 @@ MOMENTS = [
         widens=True,
         several=True,
         others={"order": [math.inf]},
+        rare_dtypes=COMPLEX64,
         more=[
-            singly(choices({"x": NONZERO}, order=[0, -1, 0.5, 3, -math.inf], dim=(), keepdim=()))
+            singly(choices({"x": NONZERO}, order=[0, -1, 0.5, 3, -math.inf], dim=(), keepdim=())),
+            *(
+                singly(choices({"x": NONZERO, "order": n}, f"order={n}", order=(), dim=[0, None]))
+                for n in (0, -1)
+            ),
         ],
     ),
 ]

@@ -92,6 +92,8 @@ _NEAREST_KERNEL = kernel(
     variants=[Variant("size=large", {"x": (1, 1, 257, 256), "size": (257, 257)})],
 )
 
+# Rows that vector loads take whole.
+_TILED = torch_only("shape=tiled", {"x": (2, 8, 4, 8), "size": (8, 16)})
 _MODES, _PADDINGS = ("bilinear", "nearest", "bicubic"), ("zeros", "border", "reflection")
 _NUMBERED = f"{_MODES}.index(mode), {_PADDINGS}.index(padding)"
 _SAMPLINGS = choices(
@@ -125,15 +127,17 @@ PROBES = [
             Variant(
                 "size=batch", {"image": (PAST_16_BITS, 1, 1, 2), "grid": (PAST_16_BITS, 1, 1, 2)}
             ),
+            Variant("size=wide", {"image": (1, 1, 2, PAST_16_BITS), "grid": (1, 4, 7, 2)}),
             Variant("values=wide", {"image": spread(0.5)}),
             ranges({"image": Tensor((2, 3, 5, 8), ladder()), "grid": (2, 8, 7, 2)}),
         ],
     ),
     _resizing("nearest", 1, [tall({"x": (PAST_16_BITS, 1, 1), "size": (2,)})]),
-    _resizing("nearest", 2, kernel=_NEAREST_KERNEL),
+    # Images and masks are resized as bytes.
+    _resizing("nearest", 2, [_TILED], kernel=_NEAREST_KERNEL, rare_dtypes=("uint8",)),
     _resizing("nearest", 3, brief=True),
     _resizing("linear", 1),
-    _resizing("bilinear", 2, [_antialiased("bilinear")]),
+    _resizing("bilinear", 2, [_antialiased("bilinear"), _TILED]),
     _resizing("trilinear", 3, brief=True),
     _resizing("bicubic", 2, [_antialiased("bicubic")]),
     Probe(

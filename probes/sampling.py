@@ -34,12 +34,14 @@ _SHAPE = (31, 33)
 _COUNT = 31 * 33
 _RANKS = (np.arange(_COUNT) + 0.5) / _COUNT
 _SLACK = 0.11
-# No sample of a thousand lies further out than this share of the distribution.
-_TAIL = 1e-13
-# Python sorts them, so that a fault in torch's own sort is not blamed on the generator.
+# No number of all that a case draws lies further out than this share of the distribution.
+_TAIL = 1e-15
+# Python sorts them, so that a fault in torch's own sort is not blamed on the generator. The two
+# ends are those of all the numbers, so that one left unwritten shows in a large tensor too.
 _SORTED = f"""
 drawn = drawn.cpu().reshape(-1).tolist()
-torch.tensor(sorted(drawn[:: -(len(drawn) // {_COUNT})][:{_COUNT}]), dtype=torch.float32)"""
+sample = sorted(drawn[:: -(len(drawn) // {_COUNT})][:{_COUNT}])
+torch.tensor([min(drawn), *sample[1:-1], max(drawn)], dtype=torch.float32)"""
 # Outside every distribution here, so that an element left unwritten shows.
 _UNWRITTEN = Tensor(_SHAPE, values(-77), written=True)
 _ZERO: dict[str, Any] = {"reference": lambda x: x * 0, "tolerance": None, "returns": ("same",)}
@@ -122,6 +124,15 @@ def _like(name: str, quantiles: Quantiles) -> Probe:
     return _distribution(name, f"torch.{name}_like(x)", quantiles, _LIKE, choices=[given])
 
 
+def _constant(statement: str, value: int, dtypes: Sequence[str] = FLOATS[1:]) -> list[Variant]:
+    """With no spread, every element can be judged, and not only their distribution."""
+    fields = {**_ZERO, "torch": statement, "reference": lambda x: np.full(x.shape, float(value))}
+    return [
+        torch_only("spread=none", {}, dtypes, **fields),
+        torch_only("spread=none,size=large", {"x": (PAST_16_BITS + 7,)}, ("float32",), **fields),
+    ]
+
+
 def _is_a_range(low: float = -math.inf, high: float = math.inf) -> bool:
     return low < high
 
@@ -141,6 +152,7 @@ PROBES = [
         lambda shares, low, high: low + (high - low) * shares,
         arguments={"low": -1, "high": 3},
         choices=[only(choices(low=[0, 1.5], high=[0, -0.5]), _is_a_range)],
+        variants=_constant("x.uniform_(0, 0)", 0),
     ),
     _distribution(
         "normal_",
@@ -148,6 +160,7 @@ PROBES = [
         lambda shares, mean, std: mean + std * _normal(shares),
         arguments={"mean": 1, "std": 2},
         choices=[choices(mean=[0, -7.5], std=[0])],
+        variants=_constant("x.normal_(2, 0)", 2),
     ),
     _distribution("exponential_", "x.exponential_(2)", lambda shares: -np.log1p(-shares) / 2),
     _distribution(
@@ -158,6 +171,7 @@ PROBES = [
         # Not 1, for which a generator that draws from (0, 1] may give a rare zero.
         choices=[choices(p=[0.0])],
         rare_dtypes=(*INTEGERS, "bool"),
+        variants=_constant("x.bernoulli_(0.0)", 0, ("bfloat16", "int64", "uint8", "bool")),
     ),
     _like("rand", lambda shares: shares),
     _like("randn", _normal),
@@ -170,6 +184,7 @@ PROBES = [
         choices=[only(choices(replace=_SPELLED_OUT, low=[0, 2], high=[0, -1]), _is_a_range)],
         dtypes=("int64", "int32", "float32"),
         rare_dtypes=(*FLOATS[1:], "int16", "int8"),
+        variants=_constant("torch.randint_like(x, 2, 3)", 2, ("int64", "int32", "int8")),
     ),
     _distribution(
         "dropout",
@@ -178,6 +193,7 @@ PROBES = [
         Tensor(_SHAPE, values(3)),
         choices=[_CERTAIN],
         variants=[
+            *_constant("F.dropout(x, 1.0)", 0, ("float32",)),
             ranges(
                 {"x": _SHAPE},
                 torch="kept = F.dropout(x, 0.75)\ntorch.where(kept == 0, 4 * x, kept)",
@@ -213,6 +229,14 @@ PROBES = [
                 replace={"torch": f"drawn = torch.multinomial(x, {_COUNT}, True){_SORTED}"},
             ),
             Variant("size=tall", {"x": (PAST_16_BITS, 4)}),
+            # Only the last of each row's 16 classes has a weight.
+            torch_only(
+                "draws=certain",
+                {"x": Tensor((8, 16), values(*[0] * 15, 300))},
+                torch="torch.multinomial(x, 1)",
+                reference=lambda x: x.argmax(1)[:, None],
+                returns=(),
+            ),
             # Without replacement, it must draw each of the three classes that have a weight.
             torch_only(
                 "draws=all",
@@ -250,7 +274,8 @@ PROBES = [
     _distribution(
         "geometric_",
         "x.geometric_(0.25)",
-        lambda shares: np.ceil(np.log1p(-shares) / np.log(0.75)),
+        # A generator that draws from (0, 1] gives a rare zero.
+        lambda shares: np.ceil(np.log1p(-shares) / np.log(0.75)) * (shares > _TAIL),
         full=True,
     ),
     Probe(

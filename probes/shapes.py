@@ -175,8 +175,9 @@ VIEWS = [
                 "transpose(x, dim0, dim1)",
                 dim0=[1, 0, -1],
                 dim1=[2, 0, -2],
-                pairs=False,
+                pairs=pairs,
             )
+            for pairs in (False, True)
         ],
         kernel=kernel("out = x[i1, i0];"),
     ),
@@ -385,7 +386,10 @@ REORDERINGS = [
         arguments={"factor": 2},
         choices=[choices({"x": (18, 3, 5)}, factor=[1, 3])],
         long=lambda size: (1, 4, 1, size // 4 + 1),
-        variants=[tall({"x": (PAST_16_BITS, 4, 1, 1)})],
+        variants=[
+            tall({"x": (PAST_16_BITS, 4, 1, 1)}),
+            Variant("size=wide", {"x": (1, 4, 1, PAST_16_BITS)}, ("float16",)),
+        ],
     ),
     _moving(
         "pixel_unshuffle",
@@ -427,6 +431,13 @@ PADDING = [
         "constant_pad_nd(x, (2, 1, 0, 1), 1)",
         long=_row,
         variants=[
+            torch_only(
+                "value=-inf",
+                {},
+                FLOATS[:2],
+                torch="F.pad(x, (2, 1), value=-math.inf)",
+                op='constant_pad_nd(x, (2, 1), float("-inf"))',
+            ),
             torch_only(
                 "widths=negative",
                 {},

@@ -42,6 +42,7 @@ _TOP = """
         places = places.cpu().gather(dim, order)
     top, places
 """
+_TOP_CALL = {"torch": _TOP, "op": "topk(x, k, dim, largest)", "returns": INDEXED}
 
 
 def _ranking(name: str, torch: str, op: str, **fields: Any) -> Probe:
@@ -89,14 +90,21 @@ RANKINGS = [
         choices=[
             choices(
                 {"x": (5, 5, 5), "k": 2},
-                replace={"torch": _TOP, "op": "topk(x, k, dim, largest)", "returns": INDEXED},
+                replace=_TOP_CALL,
                 k=[0, 5],
                 sorted=[False],
             ),
             choices(
                 {"x": IMAGE, "k": 1},
                 "k=1",
-                {"torch": _TOP, "op": "topk(x, k, dim, largest)", "returns": INDEXED},
+                _TOP_CALL,
+                dim=(),
+                sorted=(),
+            ),
+            choices(
+                {"x": IMAGE, "k": 3, "sorted": False},
+                "k=3,sorted=false",
+                _TOP_CALL,
                 dim=(),
                 sorted=(),
             ),
@@ -254,7 +262,11 @@ COUNTS = [
         values(3, 3 + 2**16, 3 + 2**24, -2, -2 - 2**30),
         ("int64", "int32", "float32"),
         {"wanted": Tensor((4,), values(3, -2, 0, 8))},
-        [Variant("other=scalar", {"wanted": 3})],
+        [
+            Variant("other=scalar", {"wanted": 3}),
+            Variant("size=scalar", {"x": (), "wanted": ()}),
+            Variant("size=none-wanted", {"wanted": (0,)}),
+        ],
         rare_dtypes=_RARELY_COUNTED,
         out="torch.isin(x, wanted, out=out)",
         choices=[

@@ -57,7 +57,7 @@ def _transform(name: str, dtypes: tuple[str, ...], op: str | None, **fields: Any
         variants=[
             Variant("size=odd", {"x": (3, 45 + short)}),
             Variant("size=large", {"x": (1, _LONG - short)}),
-            *[Variant("size=batch", {"x": (PAST_16_BITS, 2)})] * (name == "rfft"),
+            *[Variant("size=batch", {"x": (PAST_16_BITS, 2)})] * (name in ("rfft", "fft")),
             Variant("values=wide", {"x": spread(0.6)}),
             *[ranges({"x": (3, 60)}, ladder)] * (name == "rfft"),
         ],
@@ -119,7 +119,7 @@ TRANSFORMS = [
             ulps=lambda x: 4 * math.log2(x.size) + 8, scale=lambda x: abs(x).mean(1, keepdims=True)
         ),
     ),
-    _transform("fft", COMPLEX, "_fft_c2c(x, [1], 0, True)"),
+    _transform("fft", COMPLEX, "_fft_c2c(x, [1], 0, True)", rare_dtypes=_REAL[:1]),
     _transform("ifft", COMPLEX, "_fft_c2c(x, [1], 2, False)", full=True),
     _transform("fft2", COMPLEX, "_fft_c2c(x, [0, 1], 0, True)", full=True),
     _transform("ifft2", COMPLEX, "_fft_c2c(x, [0, 1], 2, False)", full=True),

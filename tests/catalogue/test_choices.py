@@ -32,10 +32,10 @@ UNMET = {
     "it has no meaning, though aten lets it pass": """
         *norm.eps:negative *norm.momentum:negative avg_pool2d.divisor_override:negative
         bitwise_*_shift.other:negative cross_entropy_loss.label_smoothing:negative
-        std.correction:negative var*.correction:negative fused_adamw.*:negative
+        fused_adamw.*:negative
     """,
     "no right answer would tell it from the usual one": """
-        *norm.eps:zero cosine_similarity.eps:zero fused_adamw.eps:zero instance_norm.momentum:zero
+        batch_norm.eps:zero fused_adamw.eps:zero instance_norm.momentum:zero
     """,
     "it turns the optimiser into another": "fused_adamw.beta?:zero fused_adamw.lr:zero",
     "torch's Python function never passes it": """
@@ -48,7 +48,7 @@ UNMET = {
         scaled_dot_product_attention.scale:negative scaled_dot_product_attention.scale:zero
     """,
     "not probed yet": """
-        embedding.scale_grad_by_freq:true foreach_norm.dtype:given fused_adamw.found_inf:given
+        fused_adamw.found_inf:given
         fused_adamw.grad_scale:given randn.dtype:given
     """,
 }

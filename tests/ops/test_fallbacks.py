@@ -70,13 +70,17 @@ def fallback(report, case, name):
 def test_on_a_healthy_cpu_they_pass_their_probes_cases():
     checks = (c for probe in load_probes() for c in expand(probe, "torch", full=False, seed=0))
     tried = list(try_own_fallbacks(c for c in checks if not c.kinds and "size=" not in c.id))
-    # The CPU has no efficient attention, and logsumexp loses digits on large values.
+    # The CPU has no efficient attention, and refuses some of their ops in these dtypes.
     faults = {
-        (each.name, each.case) for each in tried if each.fault and "efficient" not in each.name
+        (each.name, each.case)
+        for each in tried
+        if each.fault and "efficient" not in each.name
+        if not (each.case.endswith(("dtype=bool", "dtype=complex64")) and "Error: " in each.fault)
     }
     # A known bug of group_norm's, before torch 2.14.
     faults.discard(("group_norm, backward", "instance_norm:eps=0.5,weight=none"))
-    assert faults == {("logsumexp", "softmax:values=large")}
+    # It loses digits on large values.
+    assert faults == {("logsumexp", f"softmax:values={each}") for each in ("large", "negative")}
     assert sum(each.name.endswith("backward") for each in tried) > 500
 
 

@@ -120,21 +120,23 @@ def _embedding_backward(
     grad_output: Array, indices: Array, num_weights: int, padding_idx: int, scale_grad_by_freq: bool
 ) -> Any:
     rows = grad_output * (indices != padding_idx)[..., None]
+    if scale_grad_by_freq:
+        rows = rows / np.bincount(indices.ravel())[indices][..., None]
     return _added(np.zeros((num_weights, grad_output.shape[-1])), indices, rows)
 
 
 def _embedding_gradient(
     grad_output: Array, weight: Array, indices: Array, padding_idx: int, scale_grad_by_freq: bool
 ) -> dict[str, Any]:
-    return {"weight": _embedding_backward(grad_output, indices, len(weight), padding_idx, False)}
+    options = len(weight), padding_idx, scale_grad_by_freq
+    return {"weight": _embedding_backward(grad_output, indices, *options)}
 
 
 def _embedding_gradient_bound(grad_output: Array, **given: Any) -> dict[str, Tolerance]:
     """Each use of a row may round its sum to the dtype."""
-    sizes, uses = (
-        _embedding_gradient(each, **given)["weight"]
-        for each in (abs(grad_output), np.ones_like(grad_output))
-    )
+    sizes = _embedding_gradient(abs(grad_output), **given)["weight"]
+    given["scale_grad_by_freq"] = False
+    uses = _embedding_gradient(np.ones_like(grad_output), **given)["weight"]
     return {"weight": Tolerance(ulps=2, scale=sizes, stored=uses / 2)}
 
 

@@ -43,7 +43,7 @@ def _total(names: str, function: Function, **fields: Any) -> Op:
 
 def _variance(self: Array, dim: Dims = None, correction: Any = None, keepdim: bool = False) -> Any:
     lost = 1 if correction is None else correction
-    return _average((self - _mean(self, dim, True)) ** 2, axes(self, dim), keepdim, lost)
+    return _average(abs(self - _mean(self, dim, True)) ** 2, axes(self, dim), keepdim, lost)
 
 
 def _deviation(self: Array, dim: Dims = None, correction: Any = None, keepdim: bool = False) -> Any:
@@ -55,7 +55,7 @@ def _moments(self: Array, dim: Dims = None, correction: Any = None, keepdim: boo
 
 
 def _deviation_bound(self: Array, dim: Dims, keepdim: bool, factor: Any = 1) -> Tolerance:
-    return _summed(self, dim, 3 * np.sqrt(_mean(self * self, dim, keepdim)) * factor)
+    return _summed(self, dim, 3 * np.sqrt(_mean(abs(self) ** 2, dim, keepdim)) * factor)
 
 
 def _variance_bound(self: Array, dim: Dims, correction: Any, keepdim: bool) -> Tolerance:
