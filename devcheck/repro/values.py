@@ -20,6 +20,7 @@ _LONGEST_LIST = 2 * literals.WIDTH
 _SPACED = ("distinct", "ascending")
 _MOST_GENERATED = 2**26
 _MOST_LOOKED_UP = 2**20
+_MOST_BEFORE_SERIES = 16
 
 
 @dataclass(frozen=True)
@@ -123,28 +124,44 @@ def _body(domain: Domain, dtype: str, count: int, key: str) -> str:
         recipe = _spaced if domain.kind in _SPACED else _drawn
         return _corrected(recipe(domain, dtype, count, key), wanted, dtype)
     if len(listed) > _LONGEST_LIST:
-        series = _geometric(domain.values[:period]) if dtypes.is_inexact(dtype) else None
+        series = _series(domain.values, period) if dtypes.is_inexact(dtype) else None
         listed = _listed(wanted, dtype)
         listed = min(listed, _corrected(series, wanted, dtype), key=len) if series else listed
+    # A sum of lists must be repeated whole.
+    listed = f"({listed})" if "] + [" in listed and count > period else listed
     if rest:
         return f"({listed} * {times + 1})[:{count}]"
     return f"{listed} * {times}" if times > 1 else listed
 
 
-def _geometric(listed: Sequence[float | str]) -> _Recipe | None:
-    """The series between the ends of a list, which many long lists are, perhaps rounded."""
+def _series(listed: Sequence[float | str], count: int) -> _Recipe | None:
+    """Many long lists are a few numbers, and then a geometric series."""
     numbers = np.array(listed, np.float64)
-    if not np.all((numbers > 0) & (numbers < 1e308)):
+    for skipped in range(_MOST_BEFORE_SERIES):
+        if series := _geometric(numbers[skipped:], count - skipped):
+            head = numbers[:skipped]
+            text = f"{_listed(head, 'float64')} + " * bool(skipped) + series.text
+            return _Recipe(text, np.concatenate([head, series.values]))
+    return None
+
+
+def _geometric(numbers: Array, count: int) -> _Recipe | None:
+    """The first terms of the series between their extremes, in strides and perhaps rounded."""
+    size = numbers.size
+    if min(size, count) < 2 or not np.all((numbers > 0) & (numbers < 1e308)):
         return None
-    start = math.log10(numbers[0])
-    step = (math.log10(numbers[-1]) - start) / (numbers.size - 1)
-    term, values = (
-        f"10 ** ({start} + i * {step})",
-        [10 ** (start + i * step) for i in range(numbers.size)],
-    )
+    ranks = numbers.argsort().argsort()
+    first, stride = int(ranks[0]), int(ranks[1] - ranks[0]) % size
+    if not np.array_equal(ranks, (first + np.arange(size) * stride) % size):
+        return None
+    start = math.log10(numbers.min())
+    step = (math.log10(numbers.max()) - start) / (size - 1)
+    place = "i" if (first, stride) == (0, 1) else f"({first} + i * {stride}) % {size}"
+    term = f"10 ** ({start} + {place} * {step})"
+    values = [10 ** (start + rank * step) for rank in ranks[:count].tolist()]
     for digits in [d for d in range(7) if all(round(n, d) == n for n in numbers.tolist())][:1]:
         term, values = f"round({term}, {digits})", [round(value, digits) for value in values]
-    return _Recipe(f"[{term} for i in range({numbers.size})]", np.array(values))
+    return _Recipe(f"[{term} for i in range({count})]", np.array(values))
 
 
 def _spaced(domain: Domain, dtype: str, count: int, key: str) -> _Recipe:

@@ -45,7 +45,7 @@ def test_the_median_and_the_worst(runtime, step, crash, wrong):
             report.devices = [Device("cuda:0", "torch", "NVIDIA H200", False, "cuda")]
             result.device = "cuda:0"
         if "values=range" in result.case or "values=long" in result.case:
-            assert len(lines_of(report)) <= 115, result.case
+            assert len(lines_of(report)) <= 90, result.case
             continue
         counts["wrong"] += [len(lines_of(report))] * len(group)
         result.status, result.mismatch = "crash", None

@@ -16,7 +16,11 @@ from devcheck.repro.program import reproducer
 from devcheck.repro.values import stored_part, values_expression
 from tests.repro.cases import DOUBLE, checks, failing_in, report_of, run_each
 
+STRIDED_SERIES = domains.values(
+    3e6, -0.75, *np.geomspace(10, 128, 172).round(3)[np.arange(172) * 37 % 172].tolist()
+)
 DOMAINS = [
+    STRIDED_SERIES,
     domains.uniform(-4, 4),
     domains.magnitude(0.001, 100),
     domains.whole(-300, 300),
@@ -92,6 +96,13 @@ def test_any_operand(domain, dtype, shape, layout, seed):
     ],
 )
 def test_awkward_operands(operand):
+    assert built(operand).tobytes() == sent(operand).tobytes()
+
+
+@pytest.mark.parametrize("count", [99, 174, 348, 400])
+def test_a_series_out_of_order_is_a_formula(count):
+    operand = Operand("x", "float32", (count,), (1,), STRIDED_SERIES)
+    assert len(values_expression(operand, 0)) < 150
     assert built(operand).tobytes() == sent(operand).tobytes()
 
 
