@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
@@ -29,7 +29,8 @@ _EXTREMES = (3e6, -3e6, 2e4, -2e4, 300.5, -300.5, -30.25, -0.75, 5e-4, -5e-4)
 ROOM = 192
 
 
-def ladder(turn: int = 0, first: Sequence[float] = (), times: float = 1) -> Domain:
+@functools.cache
+def ladder(turn: int = 0, first: tuple[float, ...] = (), times: float = 1) -> Domain:
     """Its steps out of order, after `first`. Each `turn` has another order."""
     steps = (_LADDER[(n * 37 + turn * 59) % len(_LADDER)] for n in range(len(_LADDER)))
     return values(*(each * times for each in (*first[turn:], *first[:turn], *steps)))
@@ -40,12 +41,14 @@ def every_range(turn: int = 0, times: float = 1) -> Domain:
     return ladder(turn, _EXTREMES, times)
 
 
+@functools.cache
 def spread(share: float) -> ByDtype:
     """Either sign, over this share of the dtype's exponents or bits.
 
     Shares that add up to less than 1 can be multiplied without overflow.
     """
 
+    @functools.cache
     def domain(dtype: str) -> Domain:
         most = value_range(dtype)[1]
         if is_inexact(dtype):
@@ -56,6 +59,7 @@ def spread(share: float) -> ByDtype:
     return domain
 
 
+@functools.cache
 def positive_spread(share: float) -> ByDtype:
     @functools.cache
     def domain(dtype: str) -> Domain:
@@ -72,6 +76,7 @@ def by_kind(floats: Domain, integers: Domain) -> ByDtype:
     return lambda dtype: floats if is_inexact(dtype) else integers
 
 
+@functools.cache
 def with_ladder(hard: Values, step: int = 1) -> ByDtype:
     """In float32, values that span the ladder end with it. A `step` of -1 turns it round.
 
@@ -101,7 +106,7 @@ def untied(count: int) -> ByDtype:
     return domain
 
 
-POSITIVE_RANGE = ladder(0, [each for each in _EXTREMES if each > 0])
+POSITIVE_RANGE = ladder(0, tuple(each for each in _EXTREMES if each > 0))
 # Neighbours that any float would make equal.
 CROWDED = values(*(2**55 + n * 89 % 251 for n in range(251)))
 LONG = whole(-(2**55), 2**55)

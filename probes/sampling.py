@@ -4,6 +4,7 @@ The samples are sorted, and each must lie near its quantile. By the Dvoretzky-Ki
 inequality, a right generator strays further than `_SLACK` less than once in a billion cases.
 """
 
+import functools
 import math
 import statistics
 from collections.abc import Callable, Mapping, Sequence
@@ -87,8 +88,11 @@ def _distribution(
     )
 
 
+_normal_quantile = functools.cache(statistics.NormalDist().inv_cdf)
+
+
 def _normal(shares: Array) -> Any:
-    return np.array(list(map(statistics.NormalDist().inv_cdf, shares.tolist())))
+    return np.array(list(map(_normal_quantile, shares.tolist())))
 
 
 _LIKE = Tensor(_SHAPE, layouts=("transposed", "sliced", "expanded"))

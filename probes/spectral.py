@@ -166,7 +166,7 @@ COMPLEX_NUMBERS = [
         "polar(x, angle)",
         inputs={"x": POSITIVE, "angle": uniform(-3, 3)},
         hard={"angle": uniform(-1e4, 1e4)},
-        ranged={"x": POSITIVE_RANGE, "angle": ladder(1, [5e-4])},
+        ranged={"x": POSITIVE_RANGE, "angle": ladder(1, (5e-4,))},
         out="torch.polar(x, angle, out=out)",
         dtypes=_REAL,
     ),

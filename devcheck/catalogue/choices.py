@@ -1,17 +1,17 @@
 """The arguments of a probe's call as an axis: each meets every kind of value, in pairs."""
 
 import ast
-import dataclasses
+import functools
 import inspect
 import itertools
 import textwrap
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from devcheck.catalogue.pairwise import covering
 from devcheck.catalogue.probe import Choices, Probe, Tensor, Variant
 from devcheck.catalogue.torch_source import mentions
-from devcheck.catalogue.variants import apply_variant
+from devcheck.catalogue.variants import apply_variant, replaced
 from devcheck.model.case import Domain
 from devcheck.ops.call import op_named, parameters_of, parse_call
 from devcheck.ops.parts import Dims
@@ -57,7 +57,7 @@ def _rows(probe: Probe, choices: Choices) -> Iterator[list[Variant]]:
     ]
 
     def picked(row: Sequence[int]) -> list[Variant]:
-        return [column[place] for column, place in zip(columns, row, strict=True)]
+        return [column[place] for column, place in zip(columns, row, strict=True) if place]
 
     def is_valid(row: Sequence[int]) -> bool:
         changes = {k: v for each in (choices.base, *picked(row)) for k, v in each.changes.items()}
@@ -113,17 +113,18 @@ def _changed(probe: Probe, base: Variant, *chosen: Variant) -> Probe:
     # An operand that one of them drops stays absent, whatever shape another gives it.
     for variant in (base, *sorted(chosen, key=lambda each: None in each.changes.values())):
         kept = {"op": probe.op, "kernel": None, "workarounds": (), **variant.replace}
-        probe = apply_variant(probe, dataclasses.replace(variant, replace=kept))
+        probe = apply_variant(probe, replaced(variant, replace=kept))
     given = {**dict.fromkeys(names), **probe.arguments}
     arguments = {name: value for name, value in given.items() if name not in probe.inputs}
     torch, op = probe.torch or "", probe.op
     new = [name for name in names if not mentions(f"{torch} {op or ''}", name)]
     texts = {name: f"torch.{given[name]}" if name in _CONSTANTS else name for name in new}
-    return dataclasses.replace(
+    inputs = tuple(probe.inputs)
+    return replaced(
         probe,
         arguments=arguments,
-        torch=_with_keywords(torch, probe.inputs, texts),
-        op=op and _with_keywords(op, probe.inputs, {name: name for name in _taken(op, new)}),
+        torch=_with_keywords(torch, inputs, *texts.items()),
+        op=op and _with_keywords(op, inputs, *((name, name) for name in _taken(op, new))),
         backward=[name for name in probe.backward if name in probe.inputs],
     )
 
@@ -135,14 +136,15 @@ def _taken(op: str, names: Sequence[str]) -> Sequence[str]:
     return [name for name in names if takes_all or name in parameters]
 
 
-def _with_keywords(source: str, inputs: Collection[str], keywords: Mapping[str, str]) -> str:
+@functools.cache
+def _with_keywords(source: str, inputs: tuple[str, ...], *keywords: tuple[str, str]) -> str:
     """They go to the first call that ends and has an input, or else to the first of all."""
     if not keywords:
         return source
     tree = ast.parse(textwrap.dedent(source))
     calls = [node for node in ast.walk(tree) if isinstance(node, ast.Call)]
     if not calls:
-        raise ValueError(f"{source!r} has no call that could take {next(iter(keywords))}")
+        raise ValueError(f"{source!r} has no call that could take {keywords[0][0]}")
 
     def rank(call: ast.Call) -> tuple[Any, ...]:
         operands = (
@@ -153,5 +155,5 @@ def _with_keywords(source: str, inputs: Collection[str], keywords: Mapping[str, 
         has_input = any(getattr(each, "id", None) in inputs for each in operands)
         return not has_input, call.end_lineno, call.end_col_offset
 
-    min(calls, key=rank).keywords += [ast.keyword(k, ast.Name(v)) for k, v in keywords.items()]
+    min(calls, key=rank).keywords += [ast.keyword(k, ast.Name(v)) for k, v in keywords]
     return ast.unparse(tree)

@@ -2,8 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from devcheck.catalogue import frameworks, layouts
 from devcheck.catalogue.brief import abridged
@@ -11,7 +10,7 @@ from devcheck.catalogue.check import CALL, Check
 from devcheck.catalogue.choices import combinations
 from devcheck.catalogue.probe import Probe, Tensor, Variant, Workaround
 from devcheck.catalogue.torch_source import backward_body, stored_in
-from devcheck.catalogue.variants import apply_variant
+from devcheck.catalogue.variants import apply_variant, replaced
 from devcheck.model.case import Domain, Operand
 from devcheck.model.runtimes import FRAMEWORKS, RUNTIMES, Runtime
 from devcheck.ops import dtypes
@@ -25,8 +24,7 @@ _TRAINED = ("transposed", "channels_last")
 _HARD_VALUES = "values=wide"
 
 
-@dataclass(frozen=True)
-class _Point:
+class _Point(NamedTuple):
     """One position on the shared axes."""
 
     dtype: str
@@ -144,7 +142,8 @@ def _lean_points(probe: Probe, available: Sequence[str]) -> Iterator[_Point]:
 
 def _lean_variant_points(probe: Probe, variant: Variant, default: str) -> Iterator[_Point]:
     dtype, *others = variant.dtypes or [default]
-    strided = list(_strided_operands(probe, "torch"))
+    meets_layouts = variant.strided or variant.axis == _HARD_VALUES
+    strided = list(_strided_operands(probe, "torch")) if meets_layouts else []
     if variant.strided and strided:
         first_layouts = dict(reversed(strided))
         yield from (_Point(dtype, *each) for each in reversed(first_layouts.items()))
@@ -178,7 +177,7 @@ def _form_points(probe: Probe, dtype: str) -> Iterator[_Point]:
     first = next(iter(probe.inputs), "")
     if probe.inplace:
         yield _Point(dtype, form="inplace")
-        for layout in _layouts(dataclasses.replace(probe.inputs[first], written=True), dtype):
+        for layout in _layouts(replaced(probe.inputs[first], written=True), dtype):
             yield _Point(dtype, first, layout, "inplace")
     if probe.out:
         yield _Point(dtype, form="out")
@@ -217,7 +216,7 @@ def _variant_points(
 def _strided_operands(probe: Probe, runtime: Runtime) -> Iterator[tuple[str, str]]:
     outputs = probe.kernel.outputs if probe.kernel and runtime != "torch" else ()
     for name, tensor in probe.inputs.items():
-        described = dataclasses.replace(tensor, written=True) if name in outputs else tensor
+        described = replaced(tensor, written=True) if name in outputs else tensor
         yield from ((name, layout) for layout in _layouts(described, probe.dtypes[0]))
     for name in outputs[:1]:
         if name not in probe.inputs:
@@ -328,7 +327,7 @@ def _in_form(probe: Probe, point: _Point) -> Probe:
     inputs: Mapping[str, Tensor] = probe.inputs
     if form == "inplace":
         first = next(iter(inputs))
-        changes["inputs"] = {**inputs, first: dataclasses.replace(inputs[first], written=True)}
+        changes["inputs"] = {**inputs, first: replaced(inputs[first], written=True)}
         changes["torch"] = f"{probe.inplace}\n{first}"
         changes["returns"] = (inputs[first].dtype or dtype,)
     elif form == "out":
@@ -336,7 +335,7 @@ def _in_form(probe: Probe, point: _Point) -> Probe:
     else:
         body = backward_body(probe.torch, probe.backward)
         changes |= {"torch": body, "reference": None, "tolerance": None, "returns": ()}
-    return dataclasses.replace(probe, **changes)
+    return replaced(probe, **changes)
 
 
 def _out_of_place(probe: Probe, form: str, body: str) -> str:

@@ -1,6 +1,7 @@
 """An operand's buffer: its values laid out by its strides, with guards everywhere else."""
 
 import functools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from devcheck.ops.dtypes import Array
 # Not zero, so that a read outside the operand changes the answer. float8 rounds it.
 GUARD = 113
 _TRAILING_GUARDS = 32
+_SHARED = 1024
 
 
 def operand_values(operand: Operand, seed: int) -> Array:
@@ -39,6 +41,21 @@ def guarded_buffer(operand: Operand, values: Array) -> Array:
     return buffer
 
 
+def seeded_buffer(operand: Operand, seed: int) -> Array:
+    """Read-only, since most cases have the same small operands as others."""
+    is_small = math.prod(operand.shape) < _SHARED and max(operand.strides, default=0) < _SHARED
+    return (_shared_buffer if is_small else _seeded_buffer)(operand, seed)
+
+
+def _seeded_buffer(operand: Operand, seed: int) -> Array:
+    buffer = guarded_buffer(operand, operand_values(operand, seed))
+    buffer.flags.writeable = False
+    return buffer
+
+
+_shared_buffer = functools.lru_cache(maxsize=4096)(_seeded_buffer)
+
+
 @functools.cache
 def _guard(dtype: str) -> Array:
     return dtypes.narrow(np.array(GUARD), dtype)
@@ -53,4 +70,4 @@ def strided_view(
 ) -> Array:
     size = buffer.itemsize
     byte_strides = [stride * size for stride in strides]
-    return np.ndarray(shape, buffer.dtype, buffer.view(np.uint8), offset * size, byte_strides)
+    return np.ndarray(shape, buffer.dtype, buffer, offset * size, byte_strides)

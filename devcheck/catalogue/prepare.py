@@ -8,7 +8,7 @@ import numpy as np
 
 from devcheck.catalogue import layouts
 from devcheck.catalogue.check import Check
-from devcheck.catalogue.inputs import GUARD, guarded_buffer, operand_values, operand_view
+from devcheck.catalogue.inputs import GUARD, operand_view, seeded_buffer
 from devcheck.catalogue.job import Job
 from devcheck.catalogue.kernels import kernel_program
 from devcheck.catalogue.torch_source import torch_program
@@ -63,7 +63,7 @@ class Prepared:
 
 def prepare(check: Check, oracle: Oracle | None = None) -> Prepared:
     operands = list(check.operands)
-    buffers = [guarded_buffer(operand, operand_values(operand, check.seed)) for operand in operands]
+    buffers = [seeded_buffer(operand, check.seed) for operand in operands]
     # Read back from the buffers, where strides that overlap have had their effect.
     values = {o.name: operand_view(o, buffer) for o, buffer in zip(operands, buffers, strict=True)}
     expected: Sequence[Expected] = ()
@@ -84,7 +84,7 @@ def prepare(check: Check, oracle: Oracle | None = None) -> Prepared:
     for name, answer in zip(names, expected, strict=False):
         if name in check.destinations:
             operands.append(_destination(name, answer, check.destinations[name]))
-            buffers.append(guarded_buffer(operands[-1], operand_values(operands[-1], check.seed)))
+            buffers.append(seeded_buffer(operands[-1], check.seed))
     job = Job(program_for(check, operands), tuple(operands), tuple(buffers))
     return Prepared(check, job, expected, unjudged)
 
@@ -170,7 +170,8 @@ def _expected(
         working = "float32"
     if working == "float64" and check.language == "wgsl" and check.kernel:
         working = "float32" if check.kernel.wgsl_tolerance else working
-    result = dtypes.widen(result, dtype)
+    if result.dtype != dtypes.widest(dtype):
+        result = dtypes.widen(result, dtype)
     bound = error_bound(tolerance, known, result, check.dtype, working, dtype)
     return Expected(dtype, result, bound)
 

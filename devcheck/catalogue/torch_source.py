@@ -57,7 +57,7 @@ def stored_in(destination: str, body: str, *, is_read: bool = False) -> str:
 
 
 def mentions(text: str, name: str) -> bool:
-    return re.search(rf"(?<![\w.]){name}\b", text) is not None
+    return name in text and re.search(rf"(?<![\w.]){name}\b", text) is not None
 
 
 @functools.lru_cache(maxsize=4096)

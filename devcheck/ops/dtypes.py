@@ -28,19 +28,23 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     return np.dtype("float32" if _limits(name) else _cut_from(name) or name)
 
 
+@functools.cache
 def is_inexact(name: str) -> bool:
     return _kind(name) in ("float", "complex")
 
 
+@functools.cache
 def real_part(name: str) -> str:
     return f"float{DTYPES[name].bits}" if _kind(name) == "complex" else name
 
 
+@functools.cache
 def widest(name: str) -> str:
     """The dtype in which references see values of this one."""
     return {"complex": "complex128", "float": "float64", "bool": "bool"}.get(_kind(name), "int64")
 
 
+@functools.cache
 def epsilon(name: str) -> float:
     return 2.0 ** (1 - DTYPES[name].precision)
 

@@ -40,7 +40,10 @@ def call_by_name(function: Callable[..., Any], available: Mapping[str, Any], **m
     """
     names, takes_all = _parameters(function)
     given = dict(available) if takes_all else {n: available[n] for n in names if n in available}
-    return function(**given, **{n: more[n] for n in names if n in more and n not in given})
+    for name in more:
+        if name in names and name not in given:
+            given[name] = more[name]
+    return function(**given)
 
 
 def bound_of(bound: Any, arguments: Mapping[str, Any], dtype: str) -> Any:
@@ -71,9 +74,13 @@ def error_bound(
     )
     # Devices may flush subnormal results to zero.
     floor = evaluate(tolerance.absolute) + dtypes.smallest_normal(output)
-    bound = np.asarray(relative * scale + dtypes.epsilon(output) * size + floor)
+    if tolerance.scale is None:
+        bound = np.asarray((relative + dtypes.epsilon(output)) * size + floor)
+    else:
+        bound = np.asarray(relative * scale + dtypes.epsilon(output) * size + floor)
     # An infinite bound would accept anything.
-    return np.where(np.isfinite(bound), bound, 0.0)
+    is_finite = np.isfinite(bound)
+    return bound if is_finite.all() else np.where(is_finite, bound, 0.0)
 
 
 @functools.lru_cache(maxsize=4096)
