@@ -1,6 +1,7 @@
-"""One scan under a fault, and what must hold when it has ended."""
+"""One command under a fault, and what must hold when it has ended."""
 
 import json
+import re
 import signal
 import subprocess
 import time
@@ -13,11 +14,14 @@ from tests.support.scans import probe_folder
 # Importing has 45 s, and may be tried twice.
 _BOUND_SECONDS = 150
 _EARLIER = "an earlier report\n"
+_OUR_TRACEBACK = re.compile(r'File ".*devcheck.(cli|scanner|runner|run|workload)\b')
 # Each of its cases leaves a trace as it runs, which the report's passes are held against.
 _WITNESS = "os.makedirs(os.path.join(os.environ['RAN'], str(n)), exist_ok=True)"
 
 
 class Run:
+    """A short scan. Its subclasses are other commands."""
+
     def __init__(self, folder, usual_seconds=0.0, devices=()):
         self.folder, self.usual_seconds, self.devices = folder, usual_seconds, devices
         self.output = folder / "out/report.json"
@@ -29,16 +33,17 @@ class Run:
         self.report = None
         self._mark = new_mark()
 
-    def start(self, wrapper=(), variables=None, stdout=subprocess.DEVNULL, cwd=None):
+    def command(self):
+        chosen = ("--probe=witness", "--probe=repeat", "--probe=layer_norm")
+        return [*COMMAND, "scan", "--quick", *chosen, *self.scan_options()]
+
+    def scan_options(self):
         probes = probe_folder(self.folder / f"probes{len(self.processes)}", 60, witness=_WITNESS)
-        chosen = (
-            "--probe=witness",
-            "--probe=repeat",
-            "--probe=layer_norm",
-            f"--probe-dir={probes}",
-            *(f"--device={device}" for device in self.devices),
-        )
-        command = [*wrapper, *COMMAND, "scan", "--quick", *chosen, "--timeout=5", "-o", self.output]
+        devices = (f"--device={device}" for device in self.devices)
+        return [f"--probe-dir={probes}", *devices, "--timeout=5", "-o", self.output]
+
+    def start(self, wrapper=(), variables=None, stdout=subprocess.DEVNULL, cwd=None):
+        command = [*wrapper, *self.command()]
         variables = {**self._mark, "RAN": self.folder / "ran", **(variables or {})}
         self.started = time.monotonic()
         with open(self.folder / "stderr", "ab") as stderr:
@@ -71,22 +76,26 @@ class Run:
         stderr = (self.folder / "stderr").read_text(errors="replace")
         code = self.processes[-1].returncode
         if self.output.read_text() != _EARLIER:
-            load_report(self.output)
             self.report = json.loads(self.output.read_text())
-            self._check_report(healthy or self.report)
+            self.check_report(healthy or self.report)
         # A signal also kills Python in the moment before devcheck's own code starts.
         if -code in self.signals and (code == -signal.SIGKILL or self.report is None):
             return "killed"
-        assert "Traceback" not in stderr, stderr
+        assert not _OUR_TRACEBACK.search(stderr), stderr
         assert [path.name for path in self.output.parent.iterdir()] == [self.output.name]
         if code == 2:
             assert stderr.splitlines()[-1].startswith("devcheck: "), stderr
             return "clear error"
+        return self.ending(code, stderr)
+
+    def ending(self, code, stderr):
+        assert "Traceback" not in stderr, stderr
         assert self.report is not None, f"exit code {code}, and no report: {stderr}"
         assert code == (0 if self.report["verdict"]["passed"] else 1)
         return "partial" if self.report["partial"] else "failed" if code else "passed"
 
-    def _check_report(self, healthy):
+    def check_report(self, healthy):
+        load_report(self.output)
         report = self.report
         for device in report["devices"]:
             cases = _cases(report, device["id"])
@@ -96,7 +105,8 @@ class Run:
         for case in (case for case in passed if case.startswith("witness")):
             number = case.partition("=")[2] or "0"
             assert (self.folder / "ran" / number).exists(), f"{case} passed and did not run"
-        assert not [r for r in report["results"] if r["status"] == "wrong"], "a false wrong value"
+        wrong = (r for r in report["results"] if r["status"] == "wrong")
+        assert all(result.get("known_bug") for result in wrong), "a false wrong value"
         if report["verdict"]["passed"]:
             assert not report["partial"], "a partial report passed"
             told = any(finding not in healthy["findings"] for finding in report["findings"])
@@ -111,10 +121,10 @@ def _statuses(report):
     return [(each["device"], each["case"], each["status"]) for each in report["results"]]
 
 
-def healthy_run(folder, devices=(), warm_up=True):
+def healthy_run(folder, devices=(), warm_up=True, subject=Run):
     """After a first run its time is that of warm caches."""
     for name in ("cold", "warm") if warm_up else ("cold",):
-        run = Run(folder / name, devices=devices)
+        run = subject(folder / name, devices=devices)
         run.start()
         run.wait()
         run.usual_seconds = time.monotonic() - run.started

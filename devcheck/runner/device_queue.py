@@ -113,7 +113,7 @@ class DeviceQueue:
             started = time.monotonic()
             answer = refused or worker.wait(phase="upload", timeout=self.timeout)
             outcome = self._outcome(task, answer, alone=first_in_process and position == 0)
-            self._note(task, outcome, time.monotonic() - started, survived=worker.alive)
+            self._note(task, outcome, time.monotonic() - started)
             yield task, outcome
             if not worker.alive:
                 waiting.extendleft(reversed(batch[position + 1 :]))
@@ -128,13 +128,15 @@ class DeviceQueue:
             return Outcome(failure=answer.failure)
         return Outcome(decode_reply(task.job, answer), failure)
 
-    def _note(self, task: Task[Tag], outcome: Outcome, seconds: float, *, survived: bool) -> None:
+    def _note(self, task: Task[Tag], outcome: Outcome, seconds: float) -> None:
         failure = outcome.failure if outcome.reply is None else None
         if failure is None or failure.kind == "error":
             self.breaker.note_answer(task.probe)
         else:
             self.breaker.note_death(task.probe, failure, seconds)
-        if failure is not None and not survived:
+        # An error is the answer of the present worker, which may be a second one.
+        survived = self._worker is not None and self._worker.alive
+        if failure is not None and not (failure.kind == "error" and survived):
             self.builds.note_death(task.job.program, failure)
 
     def _run_alone(self, task: Task[Tag]) -> Answer:

@@ -123,6 +123,18 @@ def test_a_busy_device_is_retried_before_it_is_blamed(report):
     assert not findings(report, cause="out-of-memory")
 
 
+def test_a_build_that_dies_once_and_is_then_refused_is_not_shunned(tmp_path):
+    build = f"""
+        if not os.path.exists({str(tmp_path / "once")!r}):
+            os.mkdir({str(tmp_path / "once")!r})
+            os.abort()
+        raise NotImplementedError("torch.compile")
+    """
+    probes = probe_folder(tmp_path / "probes", x_1="pass", x_2=build, x_3=build)
+    _, report = quick_scan("cpu", probe="x_*", probe_folders=probes)
+    assert statuses(report, probe="x_3") == {"unsupported"}
+
+
 def test_a_device_that_hangs_on_every_case_costs_a_few_timeouts(tmp_path):
     hang = (
         "os.write(os.open(os.environ['HANGS'], os.O_WRONLY | os.O_APPEND), b'.'); time.sleep(600)"
