@@ -1,6 +1,6 @@
 """Whole-process times as ratios to the floor: a process that imports torch and runs one op.
 
-    python -m benchmarks.speed [--rounds N] [--workload FILE] [--growth] [--without ROW]...
+    python -m benchmarks.speed [--rounds N] [--workload FILE] [--growth] [--cards] [--without ROW]
 
 Run it in the environment that holds torch. Peers are measured where they are installed.
 """
@@ -24,6 +24,7 @@ import pynvml
 
 from tests.support.neighbour import neighbour
 from tests.support.scans import probe_folder
+from tests.support.stand_in import out_of_tree, stand_in
 
 PYTHON = sys.executable
 FLOOR = """
@@ -161,6 +162,15 @@ def growth(folder):
         print(f"| {name} | {time_grows:.1f}x | {memory_grows:.1f}x |")
 
 
+def cards(folder):
+    """Stand-ins, whose arithmetic the CPU does: this shows whether devcheck itself keeps up."""
+    print("\n| Cards | Seconds | CLI, MB |\n|---|---|---|")
+    for count in (1, 8):
+        variables = stand_in(folder / f"cards{count}", out_of_tree("npu", count))
+        cost = measure(devcheck("scan", "--device", "npu"), folder, False, variables)
+        print(f"| {count} | {cost.seconds:.1f} | {cost.megabytes:.0f} |")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rounds", type=int, default=3)
@@ -168,6 +178,7 @@ def main():
     parser.add_argument(
         "--growth", action="store_true", help="also ten times the cases and devices"
     )
+    parser.add_argument("--cards", action="store_true", help="also one card against eight")
     parser.add_argument("--without", action="append", default=[], help="a row to leave out")
     options = parser.parse_args()
     with contextlib.suppress(pynvml.NVMLError):
@@ -176,6 +187,8 @@ def main():
         ratios(Path(folder), options.rounds, options.workload, options.without)
         if options.growth:
             growth(Path(folder))
+        if options.cards:
+            cards(Path(folder))
 
 
 if __name__ == "__main__":
