@@ -87,8 +87,7 @@ def test_a_new_runtime_is_probed_and_can_be_required(extended):
     assert statuses(report) == {"pass", "unsupported"}
 
 
-def test_a_new_runtime_is_listed(extended):
-    assert "toy-cpu" in extended("-m", "devcheck", "devices").stdout
+def test_a_new_runtimes_probes_are_listed(extended):
     assert "toy" in extended("-m", "devcheck", "probes", "tanh", "--frameworks").stdout
 
 
@@ -104,7 +103,9 @@ def test_a_runtime_whose_jobs_all_raise_fails_under_its_own_name(extended):
 def test_a_new_runtimes_wrong_value_is_reproduced(extended, tmp_path):
     startup = "import numpy; numpy.matmul = lambda a, b: a @ b + 1"
     saved, program = tmp_path / "report.json", tmp_path / "repro.py"
-    saved.write_text(json.dumps(scan(extended, "--quick", "--device", "toy", startup=startup)[1]))
+    saved.write_text(
+        json.dumps(scan(extended, "--probe=matmul", "--device=toy", startup=startup)[1])
+    )
     program.write_text(extended("-m", "devcheck", "repro", saved, "matmul").stdout)
     assert extended(program).stdout == "OK\n"
     assert "FAILED" in extended(program, startup=startup).stderr

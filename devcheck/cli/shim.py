@@ -38,7 +38,8 @@ def shim(
         print_text(text)
     else:
         write_atomically(output, text)
-    fixed = [*(each.dtype for each in choices.missing_dtypes), *(f.ops for f in choices.fixes)]
+    ops = ["/".join(fix.ops.split()) for fix in choices.fixes]
+    fixed = [*(each.dtype for each in choices.missing_dtypes), *ops]
     what = f"{count(len(fixed), 'fallback')}: {some(fixed, 8)}" if fixed else "nothing to apply"
     say(f"the shim for torch {choices.torch_version} has {what}")
     if in_range(choices.torch_version, "<2"):

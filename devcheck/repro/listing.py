@@ -34,7 +34,7 @@ def listing(report: Report, path: str, device_id: str | None) -> str:
     if known:
         lines += ["", f"Known upstream bugs, in {count(len(known), 'case')}:", *_rows(known, path)]
     if ordinary:
-        lines += ["", f"Ordinary limits, in {count(len(ordinary), 'case')}:", *_refusals(ordinary)]
+        lines += ["", f"{count(len(ordinary), 'case')} refused:", *_refusals(ordinary)]
         lines += ["Each has a program too:", f"  {_command(ordinary[0], path)}"]
     if not broken and not report.verdict.passed:
         lines += ["", f"For why the scan failed: devcheck show {one_line(shlex.quote(path))}"]

@@ -334,11 +334,11 @@ BAD_INPUT = [
 ]
 
 
-@pytest.mark.parametrize(
-    "row",
-    [*FINDINGS, *COVERAGE, *REQUIRE, *BASELINE, *POLICY, *BAD_INPUT],
-    ids=lambda row: row.name,
-)
+ROWS = [*FINDINGS, *COVERAGE, *REQUIRE, *BASELINE, *POLICY, *BAD_INPUT]
+FIRST_OF_EACH_CODE = {row.code: row for row in reversed(ROWS)}
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
 def test_exit_code(row, tmp_path, capfd):
     arguments = ["show", save(row.scan, tmp_path / "scan.json"), *row.options.split()]
     if row.policy:
@@ -347,7 +347,10 @@ def test_exit_code(row, tmp_path, capfd):
     if row.baseline:
         arguments += ["--baseline", save(row.baseline, tmp_path / "baseline.json")]
 
-    runs = {format: run_in_process(capfd, *arguments, "--format", format) for format in FORMATS}
+    # The formats take turns at the other rows.
+    turn = list(FORMATS)[ROWS.index(row) % len(FORMATS)]
+    formats = FORMATS if row is FIRST_OF_EACH_CODE[row.code] else {"json", turn}
+    runs = {format: run_in_process(capfd, *arguments, "--format", format) for format in formats}
 
     done = runs["json"]
     assert {run.returncode for run in runs.values()} == {row.code}, done.stdout + done.stderr

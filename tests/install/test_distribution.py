@@ -21,7 +21,8 @@ pytest.importorskip("hatchling")
 
 
 def run(*command, env=None, **options):
-    variables = environment({**offline.VARIABLES, **(env or {})})
+    # What is installed is then compiled once.
+    variables = environment({**offline.VARIABLES, "PYTHONDONTWRITEBYTECODE": None, **(env or {})})
     done = subprocess.run(command, env=variables, capture_output=True, text=True, **options)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -83,7 +84,7 @@ def test_unbuffered_chatter_leaves_devchecks_stdout_and_no_other_programs(prefix
     python = python_of(prefix)
     try:
         for command in ([prefix / PROGRAMS / "devcheck"], [python, "-m", "devcheck"]):
-            assert json.loads(run(*command, "rules", "--format", "json", **options))
+            assert json.loads(run(*command, "schema", **options))
         assert run(python, "-m", "devcheck.suitable_torch", **options).startswith("torch")
         assert run(python, "-c", "", "devcheck", **options).endswith("pth hello\ngoodbye\n")
     finally:

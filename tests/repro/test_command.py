@@ -86,7 +86,7 @@ def test_with_no_case_it_lists_what_broke_and_each_command_works(capfd, saved):
         "  error  cpu       add has no program: the device is lost",
         f"  wrong  vulkan:0  {command} double:layout=sliced --device vulkan:0",
         "",
-        "Ordinary limits, in 1 case:",
+        "1 case refused:",
         "  unsupported on vulkan:0: double",
         "Each has a program too:",
         f"  {command} double --device vulkan:0",

@@ -13,6 +13,7 @@ from devcheck.repro.program import reproducer
 from tests.repro.cases import run_each
 from tests.support import plants
 from tests.support.cli import devcheck
+from tests.support.in_process import saved_scan
 from tests.support.platforms import needs_fork, needs_software_drivers
 
 APP = """
@@ -100,15 +101,10 @@ def faulty(folder):
 @pytest.fixture(scope="module")
 def saved(folder, faulty):
     (folder / "app.py").write_text(APP)
-    (folder / "probes").mkdir()
-    (folder / "probes" / "leftover.py").write_text(PROBE)
     devcheck("trace", "-o", "app.json", "--", sys.executable, "app.py", cwd=folder, check=True)
-    patterns = [*TORCH_CASES, "leftover", "*:*call=*"]
-    options = ["--full", "--workload", "app.json", "--probe-dir", "probes", "-o", "report.json"]
-    options += [word for pattern in patterns for word in ("--probe", pattern)]
-    done = devcheck("scan", *options, env=faulty, cwd=folder)
-    assert done.returncode == 1, done.stderr
-    return folder / "report.json"
+    patterns = [*TORCH_CASES, "*:*call=*"]
+    options = {"workload": [folder / "app.json"], "probe": patterns, "env": faulty}
+    return saved_scan(folder / "report.json", "cpu", level="full", **options)
 
 
 @needs_fork
@@ -135,8 +131,11 @@ def test_a_program_fails_with_its_planted_fault_and_passes_without(saved, faulty
 
 @needs_fork
 @needs_software_drivers
-@pytest.mark.parametrize("runtime", ["wgpu", "opencl"])
-def test_a_wrong_kernel(saved, runtime, tmp_path):
+@pytest.mark.parametrize(("runtime", "kind"), [("wgpu", "vulkan"), ("opencl", "opencl")])
+def test_a_wrong_kernel(runtime, kind, tmp_path):
+    (own := tmp_path / "probes").mkdir()
+    (own / "leftover.py").write_text(PROBE)
+    saved = saved_scan(tmp_path / "report.json", kind, probe="leftover", probe_folders=[own])
     report = load_report(saved)
     device = next(each for each in report.devices if each.runtime == runtime and each.software)
     failing = find_failing(report, "leftover", device.id)

@@ -30,13 +30,13 @@ def run_in_process(capfd, *arguments):
     return CompletedProcess(arguments, ending.value.code, *capfd.readouterr())
 
 
-def quick_scan(*devices, probe=None, env=None, **options):
+def quick_scan(*devices, probe=None, env=None, level="quick", **options):
     """As `cli.scan` with --quick, less the second that a new Python takes to load devcheck."""
     for kind, need in {"vulkan": needs_vulkan, "opencl": needs_software_drivers}.items():
         if {kind, f"{kind}:0"} & set(devices):
             require(need)
     with mock.patch.dict(os.environ, environment(env), clear=True):
-        report = api.scan(level="quick", devices=devices, probes=probe or (), **options)
+        report = api.scan(level=level, devices=devices, probes=probe or (), **options)
     return int(not report.verdict.passed), json.loads(render(report))
 
 

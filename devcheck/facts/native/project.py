@@ -87,7 +87,7 @@ def _refuse_if_nothing_was_read(project: Project, path: Path) -> None:
     if project.lock_files or project.unlocked_crates:
         return
     if odd := next((each for each in project.passed_over if each.malformed), None):
-        raise BadInputError(f"the lock file {odd.path} is malformed: {odd.reason}")
+        raise BadInputError(f"the project's file {odd.path} is malformed: {odd.reason}")
     if not project.passed_over:
         hint = ": run `cargo generate-lockfile`" if os.path.isfile(path / "Cargo.toml") else ""
         raise BadInputError(

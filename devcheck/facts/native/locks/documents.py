@@ -39,7 +39,7 @@ class Reading:
 
 def text_of(file: Path) -> str:
     try:
-        text = read_text(file, limit_bytes=_LIMIT_BYTES, what="lock file")
+        text = read_text(file, limit_bytes=_LIMIT_BYTES, what="project's file")
     except BadInputError as error:
         raise ValueError(str(error)) from None
     if "\0" in text:
