@@ -3,6 +3,7 @@
 A line of the file is a scan, some probes, and the axes that each of those probes has.
 """
 
+import functools
 from collections import defaultdict
 from pathlib import Path
 
@@ -14,6 +15,7 @@ FILE = Path(__file__).with_name("released-cases.txt")
 _NO_AXES = "-"
 
 
+@functools.cache
 def current():
     """Each case as its scan, such as `torch` or `torch --full`, and its id."""
     return {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.cli import scan
+from tests.support.in_process import quick_scan
 from tests.support.plants import planted
 from tests.support.scans import results
 
@@ -44,7 +44,7 @@ PROBES = ("silu", "cos", "atan", "floor", "addcdiv", "index_select", "scaled_dot
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
     variables = planted(tmp_path_factory.mktemp("plants"), PLANTS)
-    return scan("--device", "torch:cpu", *(f"--probe={each}" for each in PROBES), env=variables)[1]
+    return quick_scan("cpu", probe=PROBES, env=variables)[1]
 
 
 def fallbacks(report, case):

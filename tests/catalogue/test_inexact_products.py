@@ -4,7 +4,7 @@ They are inexact in the half types even on whole numbers, by a few steps of the 
 and flush subnormal operands (github.com/ROCm/rocm-systems/issues/12056).
 """
 
-from tests.support.cli import scan
+from tests.support.in_process import quick_scan
 from tests.support.plants import planted
 from tests.support.scans import results
 
@@ -35,8 +35,7 @@ PRODUCTS = ("matmul", "mm", "bmm", "addmm", "baddbmm", "linear", "einsum", "mv",
 
 
 def scanned(folder, plant, *probes):
-    chosen = (f"--probe={each}" for each in probes)
-    return scan("--device", "torch:cpu", *chosen, env=planted(folder, plant))
+    return quick_scan("cpu", probe=probes, env=planted(folder, plant))
 
 
 def test_inexact_products_pass(tmp_path):

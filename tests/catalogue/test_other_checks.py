@@ -9,7 +9,7 @@ from devcheck.catalogue.expand import expand
 from devcheck.catalogue.load import load_probes
 from devcheck.catalogue.prepare import prepare
 from devcheck.catalogue.validate import validated
-from devcheck.model.device import Device
+from devcheck.model.device import Device, Stack
 from devcheck.scanner.device_run import DeviceRun
 from devcheck.scanner.discovery import StackSession, Target
 from devcheck.scanner.options import ScanOptions
@@ -145,12 +145,12 @@ def test_what_only_torch_can_do_is_not_asked_of_a_kernel():
 def test_each_device_is_paired_with_the_next_selected_one():
     """On stand-ins for three cards, of which --device leaves out the first."""
     stack = StackSession.__new__(StackSession)
-    stack.options = ScanOptions()
+    stack.options, stack.stack = ScanOptions(), Stack("torch")
     cards = [Device(f"cuda:{n}", "torch", "", False, "cuda", selected=n > 0) for n in range(3)]
     stack._targets = {"cuda": [Target(card, stack, {}, n) for n, card in enumerate(cards)]}
     probe = Probe("pair", {"x": Tensor(())}, "x.to(devices[1])", op="clone(x)", devices=2)
     check = next(expand(probe, "torch", full=False, seed=0))
     for own, other in ((1, 2), (2, 1)):
-        [paired] = DeviceRun(stack._targets["cuda"][own], [check], None)._checks
+        [paired] = DeviceRun(stack._targets["cuda"][own], [check], None, None)._checks
         source = prepare(paired).job.program.source
         assert f"devices = [device, torch.device(device.type, {other})]" in source

@@ -1,7 +1,6 @@
 """What the catalogue as a whole promises, without running it."""
 
 import math
-from collections import defaultdict
 
 import numpy as np
 import pytest
@@ -27,17 +26,10 @@ SOURCES = {
 }  # fmt: skip
 
 
-def by_probe(full):
-    checks = defaultdict(list)
-    for probe in PROBES.values():
-        for check in expand(probe, "torch", full=full, seed=0):
-            checks[probe.name].append(check)
-    return checks
-
-
 @pytest.fixture(scope="module")
 def default():
-    return by_probe(full=False)
+    found = {name: list(expand(p, "torch", full=False, seed=0)) for name, p in PROBES.items()}
+    return {name: checks for name, checks in found.items() if checks}
 
 
 @pytest.fixture(scope="module")
@@ -57,10 +49,9 @@ def test_a_default_scan_has_120_ops_and_1500_cases_on_any_device(ops):
 
 
 def test_a_full_scan_has_250_ops_and_230_backward_passes():
-    full = by_probe(full=True)
-    backward = [name for name, checks in full.items() if any("=backward" in c.id for c in checks)]
-    assert len(full) >= 250
-    assert len(backward) > 230
+    full = [case.partition(":") for scan, case in released.current() if scan == "torch --full"]
+    assert len({name for name, _, _ in full}) >= 250
+    assert len({name for name, _, axes in full if "=backward" in axes}) > 230
 
 
 def test_no_two_cases_share_an_id_and_no_id_repeats_an_axis(default):

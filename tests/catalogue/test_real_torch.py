@@ -1,7 +1,6 @@
 """The catalogue on healthy torch, today's and an old one."""
 
 import subprocess
-import sys
 
 import pytest
 
@@ -40,11 +39,12 @@ CONFIRMATIONS = {
 }
 
 
-def confirm_known_bugs(report, python):
+def confirmation(report):
+    """A program that shows each of its known bugs."""
     bugs = {result["known_bug"] for result in report["results"] if "known_bug" in result}
     assert bugs
     checks = [f"assert {CONFIRMATIONS[bug]}, {bug!r}" for bug in bugs]
-    subprocess.run([python, "-c", "\n".join([START, *checks])], check=True)
+    return "\n".join([START, *checks])
 
 
 def listed(found):
@@ -57,7 +57,7 @@ def test_every_case_of_a_default_scan_passes_or_is_a_known_bug():
     code, report = scan("--device", "torch:cpu", "--seed", 11, "--require", "torch:cpu")
     assert listed(r for r in report["results"] if r["status"] != "pass") == []
     assert (code, len(report["results"]) >= 1500) == (0, True)
-    confirm_known_bugs(report, sys.executable)
+    exec(confirmation(report), {})
 
 
 def test_backward_passes_and_costly_families_pass_under_full():
@@ -68,7 +68,7 @@ def test_backward_passes_and_costly_families_pass_under_full():
     assert results(report, case="conv1d:form=backward,layout=sliced")
     assert results(report, case="conv1d:padding=same,form=backward")
     if any("known_bug" in each for each in report["results"]):
-        confirm_known_bugs(report, sys.executable)
+        exec(confirmation(report), {})
 
 
 @pytest.mark.extended
@@ -76,4 +76,4 @@ def test_an_old_torch_fails_only_where_it_has_a_bug(old_python):
     code, report = scan("--device", "torch:cpu", "--python", old_python, "--require", "torch:cpu")
     assert listed(r for r in report["results"] if r["status"] in {*BROKEN, "skipped"}) == []
     assert (code, len(results(report, status="pass")) >= 1500) == (0, True)
-    confirm_known_bugs(report, old_python)
+    subprocess.run([old_python, "-c", confirmation(report)], check=True)

@@ -1,15 +1,15 @@
 """Our float8 types against torch's."""
 
-import subprocess
-import sys
+import numpy as np
+import pytest
 
-from tests.support.cli import environment
-
-AGAINST_TORCH = """
-import numpy as np, torch
 from devcheck.ops import dtypes
 
-for name in ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2"):
+
+@pytest.mark.parametrize("name", ["float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2"])
+def test_each_byte_and_each_tie_means_what_it_does_in_torch(name):
+    import torch
+
     kind = getattr(torch, name)
     every = torch.arange(256).byte().view(kind).float().numpy()
     np.testing.assert_array_equal(dtypes.unpack(bytes(range(256)), name), every)
@@ -22,8 +22,3 @@ for name in ("float8_e4m3fn", "float8_e4m3fnuz", "float8_e5m2"):
     np.testing.assert_array_equal(dtypes.unpack(sent, name), rounded)
     limits = torch.finfo(kind)
     assert (dtypes.smallest_normal(name), dtypes.value_range(name)[1]) == (limits.tiny, limits.max)
-"""
-
-
-def test_each_byte_and_each_tie_means_what_it_does_in_torch():
-    subprocess.run([sys.executable, "-c", AGAINST_TORCH], env=environment(), check=True)

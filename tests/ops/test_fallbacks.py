@@ -1,8 +1,6 @@
 """An op's fallback serves any call of it, and its backward pass too."""
 
-import subprocess
-import sys
-
+import pytest
 from msgspec.structs import replace
 
 from devcheck.catalogue.expand import expand
@@ -14,7 +12,6 @@ from devcheck.ops.call import OpCall
 from devcheck.ops.table import find_op
 from devcheck.workload.replay import plan_workload
 from tests.support import plants
-from tests.support.cli import environment
 from tests.support.fallbacks import try_own_fallbacks
 from tests.support.in_process import quick_scan
 from tests.support.scans import results
@@ -67,9 +64,17 @@ def fallback(report, case, name):
     return next(each for each in result["fallbacks"] if each["name"] == name)
 
 
-def test_on_a_healthy_cpu_they_pass_their_probes_cases():
+@pytest.fixture(scope="module")
+def tried():
+    """On a healthy CPU: the probes' cases, and a traced embedding with a padding row."""
     checks = (c for probe in load_probes() for c in expand(probe, "torch", full=False, seed=0))
-    tried = list(try_own_fallbacks(c for c in checks if not c.kinds and "size=" not in c.id))
+    rows = {"weight": tensor(3, 2), "indices": tensor(9, dtype="int64")}
+    padded = planned(call("embedding", tensor(9, 2), **rows, padding_idx=1))
+    small = (c for c in checks if not c.kinds and "size=" not in c.id)
+    return list(try_own_fallbacks([*small, padded]))
+
+
+def test_on_a_healthy_cpu_they_pass_their_probes_cases(tried):
     # The CPU has no efficient attention, and refuses some of their ops in these dtypes.
     faults = {
         (each.name, each.case)
@@ -84,20 +89,24 @@ def test_on_a_healthy_cpu_they_pass_their_probes_cases():
     assert sum(each.name.endswith("backward") for each in tried) > 500
 
 
-def test_scatters_fallback_trains_where_indexing_is_refused_too(tmp_path):
-    variables = plants.planted(tmp_path, plants.INDEX_REFUSED, REFUSED.format("scatter.src"))
-    found = fallback(quick_scan("cpu", probe=["scatter"], env=variables)[1], "scatter", "index_put")
+@pytest.fixture(scope="module")
+def refusing(tmp_path_factory):
+    refused = (REFUSED.format(op) for op in ("scatter.src", "glu", "mish", "tanh_backward"))
+    faults = plants.INDEX_REFUSED, DOUBLED_SLOPE, *refused
+    variables = plants.planted(tmp_path_factory.mktemp("plants"), *faults)
+    cases = [f"{op}:layout=transposed" for op in ("scatter", "glu", "mish")]
+    return quick_scan("cpu", probe=cases, env=variables)[1]
+
+
+def test_scatters_fallback_trains_where_indexing_is_refused_too(refusing):
+    found = fallback(refusing, "scatter:layout=transposed", "index_put")
     assert found["verified"]
-    command = [sys.executable, "-c", found["code"] + ANOTHER_SCATTER]
-    subprocess.run(command, env=environment(variables), check=True)
+    in_torch(ANOTHER_SCATTER, found["code"])
 
 
-def test_one_whose_gradient_is_wrong_or_refused_is_not_verified(tmp_path):
-    refused = (REFUSED.format(op) for op in ("glu", "mish", "tanh_backward"))
-    variables = plants.planted(tmp_path, DOUBLED_SLOPE, *refused)
-    _, report = quick_scan("cpu", probe=["glu", "mish"], env=variables)
-    for case, why in (("glu", "elements differ"), ("mish", "not implemented")):
-        found = fallback(report, case, "simpler ops")
+def test_one_whose_gradient_is_wrong_or_refused_is_not_verified(refusing):
+    for op, why in (("glu", "elements differ"), ("mish", "not implemented")):
+        found = fallback(refusing, f"{op}:layout=transposed", "simpler ops")
         assert not found["verified"]
         assert found["detail"].startswith("in its backward pass") and why in found["detail"]
 
@@ -114,8 +123,8 @@ def planned(signature):
 
 def in_torch(script, *sources):
     """Run the script after each of the sources."""
-    program = f"import math, torch\nfor source in {sources!r}:\n    exec(source + {script!r})"
-    subprocess.run([sys.executable, "-c", program], env=environment(), check=True)
+    for source in sources:
+        exec(f"import math, torch\n{source}{script}", {})
 
 
 def test_on_another_call_index_puts_are_right_or_they_raise():
@@ -133,10 +142,11 @@ def test_they_serve_a_call_with_no_dimension_no_repeats_or_a_padding_row():
     )
 
 
-def test_a_padding_row_has_no_gradient_in_the_reference_either():
-    rows = {"weight": tensor(3, 2), "indices": tensor(9, dtype="int64")}
-    check = planned(call("embedding", tensor(9, 2), **rows, padding_idx=1))
-    assert [each.fault for each in try_own_fallbacks([check])] == ["", ""]
+def test_a_padding_row_has_no_gradient_in_the_reference_either(tried):
+    assert [each.fault for each in tried if "call=" in each.case and "embedding" in each.case] == [
+        "",
+        "",
+    ]
 
 
 def test_those_of_an_in_place_call_train():
