@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import torch
 
 CPU = torch.device("cpu")
+_Tensor = torch.Tensor
 # They choose among kernels, or matter only beside an argument that a fallback would refuse.
 _HINTS = {"cudnn_enable", "cudnn_enabled", "path", "assume_unique", "sorted", "unsafe"}
 _HINTS |= {"use_input_stats", "momentum"}
@@ -26,6 +27,8 @@ class Schema:
     """What is worked out once for each op, since asking torch is slow."""
 
     def __init__(self, op: Any) -> None:
+        # Held so that its id stays its own.
+        self.op = op
         schema, tags = op._schema, set(map(str, op.tags))
         name: str = schema.name.partition("::")[2]
         # `add_.Tensor` and `add.out` give `add`.
@@ -44,7 +47,12 @@ class Schema:
         self.keeps_layout = self.name in _KEEP_LAYOUT or "Tag.pointwise" in tags
 
 
-schema_of = functools.cache(Schema)
+_schemas: dict[int, Schema] = {}
+
+
+def schema_of(op: Any) -> Schema:
+    # An op's hash is slow.
+    return _schemas.get(id(op)) or _schemas.setdefault(id(op), Schema(op))
 
 
 class Call:
@@ -52,20 +60,21 @@ class Call:
         self.op, self.args, self.kwargs = op, args, kwargs
         self.schema = schema_of(op)
         self.name = self.schema.name
-        self.tensors = tensors_among([*args, *kwargs.values()])
+        self.tensors = tensors_in((*args, *kwargs.values()) if kwargs else args)
+        # The GPU that has a part in it, or else the CPU.
+        self.device = kwargs.get("device") or CPU
+        # Whether all its tensors take torch's own kernels.
+        self.is_plain = True
+        for tensor in reversed(self.tensors):
+            if type(tensor) is not _Tensor and has_its_own_kernels(tensor):
+                self.is_plain = False
+            if not tensor.is_cpu:
+                self.device = tensor.device
 
     @property
     def arguments(self) -> dict[str, Any]:
         """Those that were given, by name."""
         return dict(zip(self.schema.defaults, self.args), **self.kwargs)
-
-    @property
-    def device(self) -> Any:
-        """The GPU that has a part in it, or else the CPU."""
-        for tensor in self.tensors:
-            if not tensor.is_cpu:
-                return tensor.device
-        return self.kwargs.get("device") or CPU
 
     @property
     def dtype(self) -> Any:
@@ -86,12 +95,6 @@ class Call:
     @property
     def is_strided(self) -> bool:
         return not all(t.layout != torch.strided or t.is_contiguous() for t in self.tensors)
-
-    @property
-    def is_plain(self) -> bool:
-        """A subclass, such as the compiler's stand-in for a tensor, brings its own kernels."""
-        plain = torch.Tensor.__torch_dispatch__
-        return all(type(tensor).__torch_dispatch__ is plain for tensor in self.tensors)
 
     def run(self) -> Any:
         return self.op(*self.args, **self.kwargs)
@@ -115,16 +118,18 @@ class Call:
 
     def written(self) -> list[Any]:
         given = self.arguments
-        return tensors_among([given.get(name) for name in self.schema.written])
+        return tensors_in([given.get(name) for name in self.schema.written])
 
     def returning(self, result: Any) -> Any:
         """Hand over a computed result as the op does: in its destination, or as a new tensor."""
         returns = self.schema.results
         if self.schema.form == "plain":
+            if returns == 1 and isinstance(result, _Tensor):
+                return self.as_new(result)
             if returns != (len(result) if isinstance(result, tuple) else 1):
                 raise TypeError("the fallback gives other results than the op")
             return _map(self.as_new, result)
-        results, destinations = tensors_among([result]), self.written()
+        results, destinations = tensors_in([result]), self.written()
         if len(destinations) != len(results):
             raise TypeError("the fallback gives other results than the op")
         for destination, new in zip(destinations, results):
@@ -139,15 +144,20 @@ class Call:
         """Programs take views of a result, which depend on its strides, and write to it."""
         if result.layout != torch.strided:
             return result
-        inputs = [tensor for tensor in self.tensors if tensor.layout == torch.strided]
-        follows = self.schema.keeps_layout
-        like = next((t for t in inputs if t.shape == result.shape), None) if follows else None
-        if like is not None and like.stride() != result.stride():
-            return torch.empty_like(like, dtype=result.dtype, device=result.device).copy_(result)
+        follows, shape = self.schema.keeps_layout, result.shape
         if not (follows or result.is_contiguous()):
             return result.contiguous()
         # Autograd may have saved it, where the op's own formula would not.
-        is_shared = result.requires_grad or any(torch._C._is_alias_of(t, result) for t in inputs)
+        is_shared = result.requires_grad
+        for like in self.tensors:
+            if like.layout != torch.strided:
+                continue
+            if follows and like.shape == shape:
+                follows = False
+                if like.stride() != result.stride():
+                    new = torch.empty_like(like, dtype=result.dtype, device=result.device)
+                    return new.copy_(result)
+            is_shared = is_shared or torch._C._is_alias_of(like, result)
         return result.clone() if is_shared else result
 
 
@@ -158,32 +168,48 @@ class Fallback(NamedTuple):
     precision: str | None = None
 
 
-def tensors_among(values: Any) -> list[Any]:
+def tensors_in(values: Any) -> list[Any]:
+    if not isinstance(values, (tuple, list)):
+        return [values] if isinstance(values, _Tensor) else []
     found = []
     for value in values:
-        if isinstance(value, torch.Tensor):
+        kind = type(value)
+        # Asking whether a number is a tensor is slow.
+        if kind is _Tensor or (kind is not int and isinstance(value, _Tensor)):
             found.append(value)
-        elif isinstance(value, (list, tuple)):
-            found += tensors_among(value)
+        elif isinstance(value, (tuple, list)):
+            found += tensors_in(value)
     return found
+
+
+def has_its_own_kernels(tensor: Any) -> bool:
+    """As a subclass may, such as the compiler's stand-in for a tensor."""
+    return type(tensor).__torch_dispatch__ is not _Tensor.__torch_dispatch__
 
 
 def by_hand(function: Callable[..., Any], **aliases: str) -> Callable[[Call], Any]:
     """From a function of the op's arguments. `aliases` has its names for some of them."""
     parameters = set(inspect.signature(function).parameters)
 
+    @functools.cache
+    def plan(schema: Schema) -> tuple[list[Any], list[Any]]:
+        """The arguments that it takes, and those that must be left at their defaults."""
+        rows = [(name, aliases.get(name, name), value) for name, value in schema.defaults.items()]
+        ignored = {*_HINTS, *schema.outs}
+        taken = [row for row in rows if row[1] in parameters]
+        return taken, [row for row in rows if row[1] not in parameters and row[0] not in ignored]
+
     def compute(call: Call) -> Any:
-        given, schema, passed = call.to_read().arguments, call.schema, {}
+        given, passed = call.to_read().arguments, {}
         dtype = given.pop("dtype", None)
         if dtype is not None:
             given["self"] = given["self"].to(dtype)
-        for name, default in schema.defaults.items():
-            value = given.get(name, default)
-            if aliases.get(name, name) in parameters:
-                passed[aliases.get(name, name)] = value
-            elif name in _HINTS or name in schema.outs or value is None:
-                continue
-            elif isinstance(value, torch.Tensor) or value != default:
+        taken, others = plan(call.schema)
+        for name, parameter, default in taken:
+            passed[parameter] = given.get(name, default)
+        for name, _, default in others:
+            value = given.get(name)
+            if value is not None and (isinstance(value, _Tensor) or value != default):
                 raise TypeError(f"the fallback takes no {name}")
         result = function(**passed)
         return call.returning(result if dtype is None else result.to(dtype))
@@ -238,7 +264,7 @@ def in_dtype(dtype: Any, *instead_of: Any) -> Callable[[Call], Any]:
                 lambda r: r.to(original) if r.dtype == dtype else r,
             )
         # Some ops keep their first operand's dtype, and others widen it or give a float.
-        wanted = [each.dtype for each in tensors_among([call.changed(without_data).run()])]
+        wanted = [each.dtype for each in tensors_in([call.changed(without_data).run()])]
         return _converted(call, _retyping({original: dtype}), lambda r: r.to(wanted.pop(0)))
 
     return compute

@@ -8,6 +8,8 @@ from typing import Any
 
 import torch
 
+from .calls import has_its_own_kernels
+
 DeviceOf = Callable[[Any], str]
 
 
@@ -15,26 +17,9 @@ class IndescribableError(Exception):
     """Its message says what the op was given."""
 
 
-def tensors_in(values: Any) -> list[Any]:
-    if isinstance(values, torch.Tensor):
-        return [values]
-    found = []
-    if isinstance(values, (list, tuple)):
-        for value in values:
-            if isinstance(value, torch.Tensor):
-                found.append(value)
-            elif isinstance(value, (list, tuple)):
-                found += tensors_in(value)
-    return found
-
-
 def is_fake(value: Any) -> bool:
     """The compiler's stand-in for a tensor."""
     return type(value).__name__ in ("FakeTensor", "FunctionalTensor")
-
-
-def has_its_own_kernels(tensor: Any) -> bool:
-    return type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
 
 
 def describe_arguments(

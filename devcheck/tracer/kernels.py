@@ -7,14 +7,13 @@ torch.
 
 from __future__ import annotations
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
-from .calls import Call, schema_of, tensors_among
+from .calls import Call, schema_of, tensors_in
 
 # It takes a call, and a function that runs the kernel behind it.
 Handler = Callable[[Call, Callable[[], Any]], Any]
@@ -71,13 +70,14 @@ def is_intercepted(op: Any) -> bool:
     return (op, _LAST) in _handlers
 
 
-@contextlib.contextmanager
-def guarded(make_guard: Callable[[], Any]) -> Iterator[None]:
+def guarded(make_guard: Callable[[], Any], compute: Callable[[Call], Any], call: Call) -> Any:
     """A guard of torch's holds while it is entered, or in older releases while it lives."""
     guard = make_guard()
     try:
-        with guard if hasattr(guard, "__enter__") else contextlib.nullcontext():
-            yield
+        if not hasattr(guard, "__enter__"):
+            return compute(call)
+        with guard:
+            return compute(call)
     finally:
         del guard
 
@@ -86,20 +86,23 @@ def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
     handlers = _handlers[op, key]
     takes_numbers = torch._C._should_allow_numbers_as_tensors(op.overloadpacket.__name__)
     places = [] if takes_numbers else _places_of_tensors(op)
+    is_above = key.startswith("Autograd")
+    behind = _autograd_kernel(op, backend) if is_above else _backend_kernel(op, key, backend)
     # Without a gradient, the handlers get the call further down.
-    only_gradients = (
-        key.startswith("Autograd") and not is_composite(op, backend) and has_kernel(op, "Autograd")
-    )
+    only_gradients = is_above and not is_composite(op, backend) and has_kernel(op, "Autograd")
     autograd = _key("Autograd")
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
+        # Every call of the op pays for these lines, and so does a fallback that calls it again.
         with torch._C.DisableTorchFunction():
             if only_gradients and not (torch.is_grad_enabled() and _requires_grad(args)):
                 return op._op_dk(autograd, *args, **kwargs)
             call = Call(op, args, kwargs)
-            if not all(isinstance(args[n], (torch.Tensor, list, type(None))) for n in places):
-                call = with_tensors_for_numbers(call)
-            run = functools.partial(_run_behind, call, key, backend)
+            for n in places:
+                if isinstance(args[n], (int, float, complex)):
+                    call = with_tensors_for_numbers(call)
+                    break
+            run = functools.partial(behind, call)
             for handler in handlers:
                 run = functools.partial(handler, call, run)
             return run()
@@ -113,7 +116,7 @@ def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
 
 
 def _requires_grad(args: tuple[Any, ...]) -> bool:
-    return any(tensor.requires_grad for tensor in tensors_among(args))
+    return any(tensor.requires_grad for tensor in tensors_in(args))
 
 
 def _places_of_tensors(op: Any) -> list[int]:
@@ -142,30 +145,45 @@ def with_tensors_for_numbers(call: Call) -> Call:
     return call.changed(wrapped)
 
 
-def _run_behind(call: Call, key: str, backend: str) -> Any:
-    """Find the kernel as the dispatcher would. Asking for one that is not there would crash."""
-    op = call.op
-    if key.startswith("Autograd"):
-        found = "CompositeImplicitAutograd" if is_composite(op, backend) else "Autograd"
-        if found != "Autograd" and not call.is_plain:
+def _autograd_kernel(op: Any, backend: str) -> Callable[[Call], Any]:
+    has_parts = is_composite(op, backend)
+    key = _key("CompositeImplicitAutograd" if has_parts else "Autograd")
+    is_there = has_kernel(op, key)
+
+    def run(call: Call) -> Any:
+        if has_parts and not call.is_plain:
             # Symbolic shapes need the Python form that some composites have.
             return op.decompose(*call.args, **call.kwargs)
-        if not has_kernel(op, found):
-            with guarded(torch._C._AutoDispatchBelowAutograd):
-                return call.run()
-    else:
-        wanted = _backend_key(call) if key == _LAST else _key(backend)
-        found = wanted if key == _LAST and has_kernel(op, wanted) else _shared_kernel(op, wanted)
-    return op._op_dk(_key(found), *call.args, **call.kwargs)
+        if is_there:
+            return op._op_dk(key, *call.args, **call.kwargs)
+        return guarded(torch._C._AutoDispatchBelowAutograd, Call.run, call)
+
+    return run
 
 
-def _backend_key(call: Call) -> Any:
+def _backend_kernel(op: Any, key: str, backend: str) -> Callable[[Call], Any]:
+    """Finds the kernel as the dispatcher would. Asking for one that is not there would crash."""
+    backends = torch._C._dispatch_keyset_full_after(_key(_LAST))
     # The compiler's stand-ins for tensors run an op's kernel for shapes alone.
-    least = "Meta" if torch._C._meta_in_tls_dispatch_include() else "CPU"
-    keys = torch._C.DispatchKeySet(_key(least))
-    for tensor in call.tensors:
-        keys = keys | torch._C._dispatch_keys(tensor)
-    return (keys & _backends()).highestPriorityTypeId()
+    least = [torch._C.DispatchKeySet(_key(name)) for name in ("CPU", "Meta")]
+    # The backends that were seen to have a kernel of their own.
+    own: list[Any] = []
+
+    def run(call: Call) -> Any:
+        if key != _LAST:
+            return op._op_dk(_shared_kernel(op, _key(backend)), *call.args, **call.kwargs)
+        keys = least[torch._C._meta_in_tls_dispatch_include()]
+        for tensor in call.tensors:
+            keys = keys | torch._C._dispatch_keys(tensor)
+        found = (keys & backends).highestPriorityTypeId()
+        if found not in own:
+            if has_kernel(op, found):
+                own.append(found)
+            else:
+                found = _shared_kernel(op, found)
+        return op._op_dk(found, *call.args, **call.kwargs)
+
+    return run
 
 
 def _shared_kernel(op: Any, backend: Any) -> Any:
@@ -193,8 +211,3 @@ def _name(op: Any) -> str:
 @functools.cache
 def _library() -> Any:
     return torch.library.Library("aten", "IMPL")
-
-
-@functools.cache
-def _backends() -> Any:
-    return torch._C._dispatch_keyset_full_after(_key(_LAST))

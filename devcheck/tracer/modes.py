@@ -11,9 +11,8 @@ import torch
 from torch.utils import _python_dispatch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from .calls import Call
+from .calls import Call, tensors_in
 from .ctc import allow_lengths_on_the_host
-from .describe import tensors_in
 from .imports import after_import
 from .kernels import is_intercepted, with_tensors_for_numbers
 

@@ -111,7 +111,11 @@ def outer_frames() -> Iterator[FrameType]:
 
 
 def caller() -> FrameType:
-    return next(outer_frames(), sys._getframe())
+    """The first of those."""
+    frame = sys._getframe(1)
+    while frame.f_code.co_filename.startswith(_MACHINERY) and frame.f_back:
+        frame = frame.f_back
+    return frame
 
 
 def is_users(frame: FrameType) -> bool:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import sys
+from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from .journal import Journal
-from .sites import locate
+from .sites import caller, locate
 
-# Finding a call's place costs more than most calls, so later ones are only sampled.
+# With no mode, the stack is new to `locate` each time, and reading it costs more than most calls.
+# So the later calls from one instruction are only sampled.
 _ALWAYS_LOCATED, _SAMPLED = 500, 61
 _MOST_LOCATIONS = 200
 
@@ -23,7 +26,7 @@ class Tally:
 
     def _begin(self) -> None:
         self.journal = Journal(self._folder)
-        self._entries: dict[tuple[str, ...], tuple[Any, Any, set[Any]]] = {}
+        self._entries: dict[tuple[str, ...], tuple[Any, Any, set[Any], Counter[Any]]] = {}
         self._written: set[tuple[str, ...]] = set()
         # Of the watcher: a slot for each op at each place in the code.
         self.slots: dict[tuple[int, ...], int] = {}
@@ -36,22 +39,25 @@ class Tally:
             self._written.add(key)
             self.journal.write(event, location=locate(sys._getframe(1)), **fields)
 
-    def count(self, origin: str, what: str, by: str, nanoseconds: int = 0, **first: Any) -> None:
-        """One call. The arguments are fields of `devcheck.model.replacement.Replacement`."""
-        journal, key = self.journal, (origin, what, by, first.get("device", ""))
+    def count(
+        self, key: tuple[str, ...], nanoseconds: int = 0, more: Callable[[], Any] = dict
+    ) -> None:
+        """One call. The key and `more` give fields of `devcheck.model.replacement.Replacement`."""
+        journal = self.journal
         if key not in self._entries:
             calls, time = journal.new_slot(), journal.new_slot()
-            replacement = {"origin": origin, "what": what, "by": by, **first}
+            replacement = dict(zip(("origin", "what", "by", "device"), key), **more())
             journal.write("replacement", slot=calls, time_slot=time, replacement=replacement)
-            self._entries[key] = calls, time, set()
-        calls, time, locations = self._entries[key]
+            self._entries[key] = calls, time, set(), Counter()
+        calls, time, locations, callers = self._entries[key]
         journal.counts[calls] += 1
         journal.counts[time] += nanoseconds
-        number = journal.counts[calls]
-        if (number <= _ALWAYS_LOCATED or number % _SAMPLED == 0) and (
-            len(locations) < _MOST_LOCATIONS
-        ):
-            location = locate(sys._getframe(1))
-            if location not in locations:
-                locations.add(location)
-                journal.write("replaced-at", slot=calls, location=location)
+        if len(locations) < _MOST_LOCATIONS:
+            frame = caller()
+            instruction = id(frame.f_code), frame.f_lasti
+            callers[instruction] = number = callers[instruction] + 1
+            if number <= _ALWAYS_LOCATED or not number % _SAMPLED:
+                location = locate(frame)
+                if location not in locations:
+                    locations.add(location)
+                    journal.write("replaced-at", slot=calls, location=location)

@@ -8,8 +8,8 @@ from typing import Any
 
 import torch
 
-from ..calls import CPU, schema_of
-from ..describe import has_its_own_kernels, is_fake, tensors_in
+from ..calls import CPU, has_its_own_kernels, schema_of, tensors_in
+from ..describe import is_fake
 from ..journal import ABOVE, BELOW, NAN
 from ..sites import Location
 

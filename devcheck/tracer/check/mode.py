@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 from ..modes import Mode
 from ..sites import UNKNOWN, Location, locate, remember
 from .calls import Op

@@ -17,7 +17,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 from .redirection import wrap
 
 _POLICIES = {

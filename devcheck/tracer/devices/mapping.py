@@ -68,7 +68,7 @@ class Mapping(Redirection):
     def used(self, name: Name, how: str = "") -> None:
         real = str(self.real(name))
         if real != str(name):
-            self._tally.count("map", f"torch.{name.kind}.{how}" if how else str(name), real)
+            self._tally.count(("map", f"torch.{name.kind}.{how}" if how else str(name), real))
 
     def call(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         # Every call of the program's comes by here.
@@ -134,7 +134,7 @@ class Mapping(Redirection):
                 original(self_, kind, dtype, *a, **k)
                 return
             if k.get("enabled", True):
-                self._tally.count("map", f"autocast for {device_type}", kind)
+                self._tally.count(("map", f"autocast for {device_type}", kind))
             if kind == "cpu" and str(torch.__version__).startswith(("2.0.", "2.1.")):
                 # It has no other.
                 original(self_, kind, torch.bfloat16, *a, **k)

@@ -17,11 +17,10 @@ from ..calls import Call, Fallback, schema_of
 from ..kernels import COMPOSITES, backend_of, has_kernel, intercept
 from ..tally import Tally
 from . import fixes
-from .fixes import Fix, Observer, device_name, is_expected, missing_dtype
+from .fixes import Fix, Observer, device_name, is_expected, missing_dtype, type_of
 from .rescue import Rescuer, Served, code_of
 
 _LONGEST = 240
-_NO_FLOAT64 = "MPS has no float64"
 
 
 class Fixer(Observer):
@@ -43,7 +42,8 @@ class Fixer(Observer):
         wanted: list[Fix] = _evaluate(self._settings["fixes"])["chosen_fixes"]()
         # torch.tensor() hides its copy from every mode, so this cannot wait for a refusal.
         if torch.backends.mps.is_built() and not self._settings["narrows_on_mps"]:
-            wanted += missing_dtype("mps", "float64", "float32", _NO_FLOAT64, ["float64"])
+            known = missing_dtype("mps", "float64", "float32", "MPS has no float64", ["float64"])
+            wanted += [fix._replace(origin="refusal") for fix in known]
         for fix in wanted:
             if not fix.install(self):
                 note = f"The fix for {fix.ops} was not applied: this torch cannot replace that op."
@@ -56,8 +56,7 @@ class Fixer(Observer):
             self.tally.journal.write("device", device=device.type, text=name)
 
     def replaced(self, fix: Fix, call: Call, by: Fallback, result: Any, nanoseconds: int) -> None:
-        origin = "refusal" if fix.why == _NO_FLOAT64 else "report"
-        self._count(origin, call, by, nanoseconds, fix.code, fix.why)
+        self._count(fix.origin, call, by, nanoseconds, fix.code, fix.why)
         for listener in self.listeners:
             listener(call, result)
 
@@ -101,12 +100,15 @@ class Fixer(Observer):
     def _count(
         self, origin: str, call: Call, by: Fallback, nanoseconds: int, code: str, detail: str
     ) -> None:
-        more = {"code": code, "detail": detail, "precision": by.precision}
-        if by.precision:
-            asked = call.kwargs.get("dtype")
-            wide = asked if asked in (torch.float64, torch.complex128) else call.dtype
-            more["instead_of"] = str(wide or torch.get_default_dtype()).removeprefix("torch.")
-        self.tally.count(origin, call.name, by.name, nanoseconds, device=call.device.type, **more)
+        def more() -> dict[str, Any]:
+            fields = {"code": code, "detail": detail, "precision": by.precision}
+            if by.precision:
+                asked = call.kwargs.get("dtype")
+                wide = asked if asked in (torch.float64, torch.complex128) else call.dtype
+                fields["instead_of"] = str(wide or torch.get_default_dtype()).removeprefix("torch.")
+            return fields
+
+        self.tally.count((origin, call.name, by.name, type_of(call.device)), nanoseconds, more)
 
     def _is_refusal(self, error: Exception) -> bool:
         refusal, driver_error = self._settings["refusals"]

@@ -10,12 +10,12 @@ import functools
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import torch
 
-from ..calls import CPU, Call, Fallback, narrowed, schema_of
+from ..calls import CPU, Call, Fallback, Schema, narrowed, schema_of
 from ..kernels import backend_of, guarded, intercept, is_composite, overloads
 
 # The catalogue's ordinary cases are smaller than this, and its large ones far larger.
@@ -64,6 +64,8 @@ class Fix(NamedTuple):
     spared_dtypes: Sequence[Any] = ()
     # All that failed was one of: strided, offset; large, empty; out, inplace, backward.
     only: Sequence[Sequence[str]] = ()
+    # Where it was learnt that the device needs it.
+    origin: str = "report"
 
     def install(self, observer: Observer) -> bool:
         """False if torch lets none of its ops be replaced."""
@@ -110,12 +112,11 @@ class Fix(NamedTuple):
             _thread.inside = outer
 
     def _suits(self, call: Call) -> bool:
-        return (
-            call.device.type == self.device
-            and all(any(_MEETS[each](call) for each in group) for group in self.only)
-            and not (self.spared_dtypes and self._spares(call))
-            and call.is_plain
-        )
+        if type_of(call.device) != self.device or not call.is_plain:
+            return False
+        if self.only and not all(any(_MEETS[each](call) for each in group) for group in self.only):
+            return False
+        return not (self.spared_dtypes and self._spares(call))
 
     def _spares(self, call: Call) -> bool:
         return call.dtype in self.spared_dtypes and call.other_dtypes.issubset(self.spared_dtypes)
@@ -152,17 +153,31 @@ def missing_dtype(device: str, dtype: str, instead: str, why: str, errors: list[
 
 
 def first_that_serves(
-    call: Call, fallbacks: Sequence[Fallback]
+    call: Call, fallbacks: Iterable[Fallback]
 ) -> tuple[Fallback, Any, int] | None:
     """With its result, and the nanoseconds that it took."""
     # Autocast has cast an op's operands already, but it may have left a composite's to its parts.
-    has_parts = is_composite(call.op, backend_of(call.device.type))
+    has_parts = _has_parts(call.schema, call.device)
+    casting = contextlib.nullcontext if has_parts else torch._C._DisableAutocast
     for fallback in fallbacks:
         started = time.perf_counter_ns()
-        casting = contextlib.nullcontext if has_parts else torch._C._DisableAutocast
-        with contextlib.suppress(Exception), guarded(casting):
-            return fallback, fallback.compute(call), time.perf_counter_ns() - started
+        try:
+            result = guarded(casting, fallback.compute, call)
+        except Exception:
+            continue
+        return fallback, result, time.perf_counter_ns() - started
     return None
+
+
+@functools.cache
+def _has_parts(schema: Schema, device: Any) -> bool:
+    return is_composite(schema.op, backend_of(device.type))
+
+
+@functools.cache
+def type_of(device: Any) -> str:
+    """torch spells it out anew each time."""
+    return str(device.type)
 
 
 def is_expected(error: Exception) -> bool:

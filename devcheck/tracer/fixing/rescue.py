@@ -12,7 +12,7 @@ from typing import Any
 import torch
 
 from .. import calls
-from ..calls import CPU, Call, Fallback, tensors_among
+from ..calls import CPU, Call, Fallback, tensors_in
 from ..kernels import has_kernel
 from .fixes import first_that_serves, wrote_nothing
 
@@ -60,7 +60,7 @@ class Rescuer:
         known = self._last_served.get(kind)
         served = known and first_that_serves(call, [known])
         if not served and self._is_valid(call, error):
-            served = first_that_serves(call, list(self._candidates(call)))
+            served = first_that_serves(call, self._candidates(call))
         if served:
             self._last_served[kind] = served[0]
         return served
@@ -111,7 +111,7 @@ class Rescuer:
 
         try:
             with torch.random.fork_rng(devices=[]):
-                results = tensors_among([call.changed(copied).run()])
+                results = tensors_in([call.changed(copied).run()])
         except Exception as error:
             # The CPU lacks the op too, which says nothing of the call.
             return self._is_refusal(error) and (on_the_cpu or "Could not run" in str(error))

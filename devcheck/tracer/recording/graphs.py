@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 from .halves import retry_in_float32
 
 _capturing: list[_Graph] = []

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import tree_map
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 
 _HALVES = (torch.float16, torch.bfloat16)
 _LACKS_THE_DTYPE = re.compile(r"not implemented for '(Half|BFloat16)'|[Uu]nsupported dtype")

@@ -11,7 +11,8 @@ from typing import Any
 
 import torch
 
-from ..describe import DeviceOf, tensors_in
+from ..calls import tensors_in
+from ..describe import DeviceOf
 from ..journal import Journal
 
 # A GPU's allocator hands out multiples of this.

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 
 # Torch functions that move what they are given, or that run the program's own code.
 _MOVING_FUNCTIONS = frozenset(

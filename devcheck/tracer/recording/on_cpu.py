@@ -17,7 +17,7 @@ import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.utils import _device
 
-from ..describe import tensors_in
+from ..calls import tensors_in
 from ..devices.autocast import Autocast
 from ..devices.redirection import CPU, Redirection, default_device, is_pinning, wrap
 from ..devices.requests import PARSERS, Name, Request, find_request

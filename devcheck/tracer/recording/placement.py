@@ -13,7 +13,8 @@ from typing import Any
 
 import torch
 
-from ..describe import DeviceOf, tensors_in
+from ..calls import tensors_in
+from ..describe import DeviceOf
 from ..devices.redirection import wrap
 from ..journal import Journal
 from ..sites import Location, caller, is_torch, is_users, locate, outer_frames

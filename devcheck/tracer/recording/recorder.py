@@ -9,14 +9,8 @@ from typing import Any, NamedTuple, NoReturn
 
 import torch
 
-from ..describe import (
-    IndescribableError,
-    describe_arguments,
-    describe_tensor,
-    has_its_own_kernels,
-    is_fake,
-    tensors_in,
-)
+from ..calls import has_its_own_kernels, tensors_in
+from ..describe import IndescribableError, describe_arguments, describe_tensor, is_fake
 from ..journal import MOST_SLOTS, Journal
 from ..marks import Marks
 from ..modes import Mode
