@@ -8,7 +8,7 @@ from devcheck.model.finding import Finding, Fix, Severity
 from devcheck.model.replacement import Replacement
 from devcheck.model.words import count, listed, some
 from devcheck.run.journals import Event, Journals
-from devcheck.workload.predict.forecast import CAUSES
+from devcheck.workload.causes import CAUSES
 from devcheck.workload.program import Ended
 
 # 128 plus SIGILL, SIGTRAP, SIGABRT, SIGBUS (on Linux and on macOS), SIGFPE and SIGSEGV.

@@ -1,19 +1,17 @@
 """What the processes of a run wrote down, merged."""
 
-import array
-import contextlib
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from devcheck.model.location import Location, merged
 from devcheck.model.replacement import Replacement
-from devcheck.tracer.journal import COUNTS_SUFFIX, EVENTS_SUFFIX, RUNNING
-from devcheck.workload.collect import JournalLocation, location
+from devcheck.tracer.journal import RUNNING
+from devcheck.workload.journals import JournalLocation, journals_in, location
 
 
 class Event(Struct):
@@ -45,16 +43,15 @@ class Journals:
 
 def read_journals(folder: Path) -> Journals:
     read = Journals()
-    for path in sorted(folder.glob(f"*{EVENTS_SUFFIX}")):
-        _read(path, read)
+    for events, counts in journals_in(folder, Event):
+        _read(events, counts, read)
     read.replacements = _merged(read.replacements)
     return read
 
 
-def _read(path: Path, read: Journals) -> None:
-    counts = array.array("Q", path.with_suffix(COUNTS_SUFFIX).read_bytes())
+def _read(events: list[Event], counts: Sequence[int], read: Journals) -> None:
     by_slot: dict[int, Replacement] = {}
-    for event in _events(path):
+    for event in events:
         if event.replacement:
             calls, seconds = counts[event.slot], counts[event.time_slot] / 1e9
             by_slot[event.slot] = replace(event.replacement, calls=calls, seconds=seconds)
@@ -67,15 +64,6 @@ def _read(path: Path, read: Journals) -> None:
             is_first = not counts[event.slot]
             read.events["running"].append(event if is_first else replace(event, location=None))
     read.replacements += by_slot.values()
-
-
-def _events(path: Path) -> list[Event]:
-    events = []
-    for line in path.read_bytes().splitlines():
-        # The last line of a process that was killed may be cut off.
-        with contextlib.suppress(msgspec.DecodeError):
-            events.append(msgspec.json.decode(line, type=Event))
-    return events
 
 
 def _merged(replacements: list[Replacement]) -> list[Replacement]:

@@ -1,10 +1,12 @@
 """The library call behind `devcheck run`."""
 
 import contextlib
+import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timezone
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from devcheck.model.errors import BadInputError
 from devcheck.model.failure_kinds import DRIVER_ERROR, REFUSAL
@@ -12,12 +14,11 @@ from devcheck.model.finding import SEVERITIES, Finding
 from devcheck.model.report import Report
 from devcheck.model.verdict import Verdict
 from devcheck.model.words import count, listed, some
-from devcheck.run import source
 from devcheck.run.check.outcome import Outcome, checking
-from devcheck.run.choice import Choices, choose
 from devcheck.run.findings import of_failure, of_replacements
 from devcheck.run.journals import Journals, read_journals
 from devcheck.run.mapping import mapping_notes
+from devcheck.tracer.journal import FALLBACKS_FILE, REQUEST_FILE
 from devcheck.version import __version__
 from devcheck.worker.processor import processor_name
 from devcheck.workload.program import (
@@ -28,16 +29,22 @@ from devcheck.workload.program import (
     why_not_reached,
 )
 
+if TYPE_CHECKING:
+    from devcheck.run.choice import Choices
+
 
 def run(
     command: Sequence[str], *, fixes: Report | None, mapping: Mapping[str, str], check: bool
 ) -> tuple[Report, int]:
     """The report, and the exit code to pass on."""
     started = time.monotonic()
-    choices = choose(fixes) if fixes else None
-    with private_folder(run=True, map=mapping, check=check, **_fixing(choices)) as folder:
+    choices, settings = _from_the_scan(fixes) if fixes else (None, {})
+    refusals = [REFUSAL.pattern, DRIVER_ERROR.pattern]
+    with private_folder(
+        run=True, map=mapping, check=check, refusals=refusals, **settings
+    ) as folder:
         with checking(folder) if check else contextlib.nullcontext(Outcome()) as outcome:
-            ended = run_program(command, folder)
+            ended = run_program(command, folder, meanwhile=_answer_a_request)
         journals = read_journals(folder)
     for event in journals.events["bad-input"]:
         raise BadInputError(event.text)
@@ -59,15 +66,24 @@ def run(
     return report, ended.exit_code or int(found_errors)
 
 
-def _fixing(choices: Choices | None) -> dict[str, Any]:
-    missing = choices.missing_dtypes if choices else []
-    return {
-        "has_report": choices is not None,
-        "fixes": source.table(choices),
-        "narrows_on_mps": any((each.device, each.dtype) == ("mps", "float64") for each in missing),
-        "own_fallbacks": source.own_fallbacks(),
-        "refusals": [REFUSAL.pattern, DRIVER_ERROR.pattern],
-    }
+def _from_the_scan(scan: Report) -> tuple["Choices", dict[str, Any]]:
+    """With the settings that apply them. A run without a scan need not wait for the op table."""
+    from devcheck.run import source
+    from devcheck.run.choice import choose
+
+    choices = choose(scan)
+    narrows = any(
+        (each.device, each.dtype) == ("mps", "float64") for each in choices.missing_dtypes
+    )
+    return choices, {"fixes": source.table(choices), "narrows_on_mps": narrows}
+
+
+def _answer_a_request(folder: Path) -> None:
+    if (folder / REQUEST_FILE).exists() and not (folder / FALLBACKS_FILE).exists():
+        from devcheck.run import source
+
+        (folder / "unfinished").write_text(json.dumps(source.own_fallbacks()), encoding="utf-8")
+        (folder / "unfinished").rename(folder / FALLBACKS_FILE)
 
 
 def _verdict(
@@ -75,7 +91,7 @@ def _verdict(
     ended: Ended,
     journals: Journals,
     findings: list[Finding],
-    choices: Choices | None,
+    choices: "Choices | None",
 ) -> Verdict:
     name = program_name(command)
     reasons = [f"{each.code}: {each.message}" for each in findings if each.severity == "error"]
@@ -107,7 +123,7 @@ def _out_of_reach(command: Sequence[str], ended: Ended, journals: Journals) -> I
         yield "The program never imported torch."
 
 
-def _about_the_report(choices: Choices, journals: Journals) -> Iterator[str]:
+def _about_the_report(choices: "Choices", journals: Journals) -> Iterator[str]:
     again = "Its fixes were applied all the same; scan this machine to verify them here."
     for version in journals.texts("torch"):
         if version != choices.torch_version:

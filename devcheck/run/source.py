@@ -45,9 +45,9 @@ if str(torch.__version__) == TORCH and hasattr(torch, "compile"):
 """
 
 
-def table(choices: Choices | None) -> str:
+def table(choices: Choices) -> str:
     """It defines `chosen_fixes`."""
-    fixes, missing = (choices.fixes, choices.missing_dtypes) if choices else ([], [])
+    fixes, missing = choices.fixes, choices.missing_dtypes
     functions = dict.fromkeys(
         _definition(fix.record, way.name)
         for fix in fixes

@@ -182,6 +182,13 @@ def tensors_in(values: Any) -> list[Any]:
     return found
 
 
+def _slowly_any_requires_grad(*args: Any) -> bool:
+    return any(tensor.requires_grad for tensor in tensors_in(args))
+
+
+any_requires_grad = getattr(torch._C, "_any_requires_grad", _slowly_any_requires_grad)
+
+
 def has_its_own_kernels(tensor: Any) -> bool:
     """As a subclass may, such as the compiler's stand-in for a tensor."""
     return type(tensor).__torch_dispatch__ is not _Tensor.__torch_dispatch__

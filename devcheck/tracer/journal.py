@@ -17,6 +17,8 @@ FOLDER_VARIABLE = "DEVCHECK_TRACE_FOLDER"
 SETTINGS_FILE = "settings.json"
 # One byte, which `devcheck trace` sets to end the program.
 STOP_FILE = "stop"
+# A process makes the first when it needs the ops' own fallbacks. `devcheck run` writes the second.
+REQUEST_FILE, FALLBACKS_FILE = "request", "fallbacks.json"
 EVENTS_SUFFIX = ".events"
 COUNTS_SUFFIX = ".counts"
 # A call with its values, under `devcheck run --check`.

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from .calls import Call, schema_of, tensors_in
+from .calls import Call, any_requires_grad, schema_of
 
 # It takes a call, and a function that runs the kernel behind it.
 Handler = Callable[[Call, Callable[[], Any]], Any]
@@ -25,7 +25,6 @@ COMPOSITES = (
     "CompositeExplicitAutograd",
     "CompositeImplicitAutograd",
 )
-_handlers: dict[tuple[Any, str], list[Handler]] = {}
 
 
 def overloads(names: str) -> list[Any]:
@@ -56,18 +55,19 @@ def intercept(op: Any, backend: str, handler: Handler, above_autograd: bool = Fa
     """False if the op uses those keys itself. Above autograd, its ops give the gradient."""
     # A kernel for the backend would cut a composite off from autograd.
     below = [_LAST] if is_composite(op, backend) else [_LAST, backend]
+    handlers = _handlers()
     for key in [f"Autograd{backend}"] if above_autograd else below:
-        if (op, key) not in _handlers and not has_kernel(op, key):
-            _handlers[op, key] = []
+        if (op, key) not in handlers and not has_kernel(op, key):
+            handlers[op, key] = []
             _library().impl(op, _kernel(op, key, backend), key)
-        if (op, key) in _handlers:
-            _handlers[op, key].insert(0, handler)
+        if (op, key) in handlers:
+            handlers[op, key].insert(0, handler)
             return True
     return False
 
 
 def is_intercepted(op: Any) -> bool:
-    return (op, _LAST) in _handlers
+    return (op, _LAST) in _handlers()
 
 
 def guarded(make_guard: Callable[[], Any], compute: Callable[[Call], Any], call: Call) -> Any:
@@ -83,7 +83,7 @@ def guarded(make_guard: Callable[[], Any], compute: Callable[[Call], Any], call:
 
 
 def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
-    handlers = _handlers[op, key]
+    handlers = _handlers()[op, key]
     takes_numbers = torch._C._should_allow_numbers_as_tensors(op.overloadpacket.__name__)
     places = [] if takes_numbers else _places_of_tensors(op)
     is_above = key.startswith("Autograd")
@@ -95,7 +95,7 @@ def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
     def kernel(*args: Any, **kwargs: Any) -> Any:
         # Every call of the op pays for these lines, and so does a fallback that calls it again.
         with torch._C.DisableTorchFunction():
-            if only_gradients and not (torch.is_grad_enabled() and _requires_grad(args)):
+            if only_gradients and not (torch.is_grad_enabled() and any_requires_grad(*args)):
                 return op._op_dk(autograd, *args, **kwargs)
             call = Call(op, args, kwargs)
             for n in places:
@@ -115,10 +115,6 @@ def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
     return kernel
 
 
-def _requires_grad(args: tuple[Any, ...]) -> bool:
-    return any(tensor.requires_grad for tensor in tensors_in(args))
-
-
 def _places_of_tensors(op: Any) -> list[int]:
     types = [str(each.type) for each in op._schema.arguments if not each.kwarg_only]
     return [n for n, name in enumerate(types) if name in ("Tensor", "List[Tensor]")]
@@ -133,7 +129,8 @@ def with_tensors_for_numbers(call: Call) -> Call:
         if name not in of_tensors or not isinstance(number, (int, float, complex)):
             return number
         if not call.tensors:
-            return torch.tensor(number, dtype=type(number), device="cpu")
+            dtype = torch.complex128 if type(number) is complex else type(number)
+            return torch.tensor(number, dtype=dtype, device="cpu")
         other = call.tensors[0]
         dtype = torch.result_type(other, number)
         if other.dim() and dtype == other.dtype != torch.bool:
@@ -211,3 +208,8 @@ def _name(op: Any) -> str:
 @functools.cache
 def _library() -> Any:
     return torch.library.Library("aten", "IMPL")
+
+
+def _handlers() -> dict[tuple[Any, str], list[Handler]]:
+    """A key takes one kernel, so the copies of this module in shims and in `run` share theirs."""
+    return vars(torch.library).setdefault("_devcheck_handlers", {})  # type: ignore[no-any-return]

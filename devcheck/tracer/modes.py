@@ -15,6 +15,7 @@ from .calls import Call, tensors_in
 from .ctc import allow_lengths_on_the_host
 from .imports import after_import
 from .kernels import is_intercepted, with_tensors_for_numbers
+from .sites import UNKNOWN, Location, remember
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
 _modes_beneath = torch._C._len_torch_dispatch_stack
@@ -97,6 +98,27 @@ class Mode(TorchDispatchMode):  # type: ignore[misc]
     def _should_skip_dynamo(cls) -> bool:
         # torch's way imports its compiler at the first op, which takes seconds, and slows each.
         return False
+
+
+class LocatingMode(Mode):
+    """It gives each backward op the location of its forward op."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        # Of the last op that was located.
+        self.location: Location = UNKNOWN
+        # Autograd gives an op's outputs their node only after this mode has returned them.
+        self.awaiting_node: list[Any] = []
+
+    def await_node(self, result: Any, writes: bool = False) -> None:
+        made = tensors_in(result)
+        # A write to a view makes its node on the base.
+        self.awaiting_node = [t._base if t._is_view() else t for t in made] if writes else made
+
+    def locate_nodes(self) -> None:
+        """At the start of the next op."""
+        awaiting, self.awaiting_node = self.awaiting_node, []
+        remember(awaiting, self.location)
 
 
 def _classify(func: Any) -> tuple[Any, int]:

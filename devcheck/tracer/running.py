@@ -11,7 +11,6 @@ from typing import Any
 import torch
 
 from . import threads
-from .check.mode import Checker, CheckingMode
 from .fixing.fixer import Fixer
 from .fixing.watcher import Watcher
 from .marks import Marks
@@ -26,7 +25,7 @@ def attach(folder: str, settings: dict[str, Any], marks: Marks) -> None:
     fixer: Fixer = Fixer(tally, settings, lambda: Watcher(fixer))
     fixer.install()
     # A scan has said what else the device refuses, so the watch need not last.
-    may_leave = settings["has_report"] and not settings["check"]
+    may_leave = "fixes" in settings and not settings["check"]
     # Each makes one thread's mode. A later mode sees a call before an earlier one does.
     modes: list[Callable[[], Any]] = [lambda: Watcher(fixer, may_leave)]
     if settings["map"]:
@@ -34,6 +33,8 @@ def attach(folder: str, settings: dict[str, Any], marks: Marks) -> None:
 
         modes.append(Mapping(settings["map"], tally).mode)
     if settings["check"]:
+        from .check.mode import Checker, CheckingMode
+
         checker = Checker(folder)
         fixer.listeners.append(checker.replaced)
         modes[0] = lambda: CheckingMode(checker, Watcher(fixer))

@@ -31,7 +31,7 @@ Site = tuple[str, int]
 
 
 class Location(NamedTuple):
-    """Hashable, and fit for JSON. `devcheck.workload.collect.location` reads it back."""
+    """Hashable, and fit for JSON. `devcheck.workload.journals.location` reads it back."""
 
     # The user's innermost line; with none on the stack, a library's.
     site: Site

@@ -19,13 +19,13 @@ _MOST_LOCATIONS = 200
 
 class Tally:
     def __init__(self, folder: str) -> None:
-        self._folder = folder
+        self.folder = folder
         self._begin()
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._begin)
 
     def _begin(self) -> None:
-        self.journal = Journal(self._folder)
+        self.journal = Journal(self.folder)
         self._entries: dict[tuple[str, ...], tuple[Any, Any, set[Any], Counter[Any]]] = {}
         self._written: set[tuple[str, ...]] = set()
         # Of the watcher: a slot for each op at each place in the code.

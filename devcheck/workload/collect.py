@@ -1,8 +1,7 @@
 """The journals of a traced program's processes, merged into signatures."""
 
-import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,18 +9,13 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from devcheck.files.paths import working_folder
 from devcheck.model.errors import BadInputError
-from devcheck.model.location import Location
 from devcheck.model.misplacement import Fault, Misplacement
 from devcheck.model.workload import Argument, Omission, Signature, Tensor
-from devcheck.tracer.journal import COUNTS_SUFFIX, EVENTS_SUFFIX
+from devcheck.workload.journals import JournalLocation, journals_in, location, site
 from devcheck.workload.lift import lift
 from devcheck.workload.naming import gathered, the_call
 from devcheck.workload.scalars import without_data
-
-# The tracer's `Location`, as a journal has it: the user's line, the library's, and the module.
-JournalLocation = tuple[tuple[str, int], tuple[str, int] | None, str]
 
 
 class _Event(Struct):
@@ -54,8 +48,14 @@ class Collected:
 
 
 def collect(folder: Path, *, on_cpu: bool) -> Collected:
-    journals = {path: list(_events(path)) for path in folder.glob(f"*{EVENTS_SUFFIX}")}
-    events = [event for journal in journals.values() for event in journal]
+    events: list[_Event] = []
+    seen: list[Signature] = []
+    # Of each process. They are not added up, since each usually has a GPU of its own.
+    peaks: list[tuple[str, int]] = []
+    for own, counts in journals_in(folder, _Event, _indescribable):
+        events += own
+        seen += _signatures(own, counts)
+        peaks += [(event.what, counts[event.slot]) for event in own if event.event == "peak"]
     for event in events:
         if event.event == "too-old":
             raise BadInputError(
@@ -64,16 +64,16 @@ def collect(folder: Path, *, on_cpu: bool) -> Collected:
             )
     # What a program with a GPU keeps on the CPU will stay there on the target too.
     has_gpu = on_cpu or any(event.device not in (None, "cpu") for event in events)
-    seen = (s for path in sorted(journals) for s in _signatures(path, journals[path]))
+    kind = "gpu" if has_gpu else "cpu"
     wanted = (signature for signature in seen if not (has_gpu and signature.device == "cpu"))
     omitted = (e for e in events if e.event == "omission" and not (has_gpu and e.device == "cpu"))
     asked = (e for e in events if e.event == "attention" and not (has_gpu and e.device == "cpu"))
     return Collected(
         next((event.version for event in events if event.event == "torch"), ""),
         _merge(without_data(lifted) for signature in wanted for lifted in lift(signature)),
-        merge_omissions(Omission(e.what, e.reason, (_site(*e.site),)) for e in omitted),
+        merge_omissions(Omission(e.what, e.reason, (site(*e.site),)) for e in omitted),
         attention_calls=_merge(without_data(_attention_call(event)) for event in asked),
-        peak_memory_bytes=max(_peaks(journals, "gpu" if has_gpu else "cpu"), default=0) or None,
+        peak_memory_bytes=max((size for of, size in peaks if of == kind), default=0) or None,
         misplacements=_misplacements(events),
         dtype_by_device=sorted(
             _sites(events, "float64-by-device") - _sites(events, "float64-fixed")
@@ -91,12 +91,6 @@ def _sites(events: list[_Event], event: str) -> set[str]:
     return {location(each.location).site for each in events if each.event == event}
 
 
-def location(written: JournalLocation) -> Location:
-    site, library, module = written
-    library_line = f"{library[0]}:{library[1]}" if library else ""
-    return Location(_site(*site), library_line, (module,) if module else ())
-
-
 def merge_omissions(omissions: Iterable[Omission]) -> list[Omission]:
     sites: dict[tuple[str, str], dict[str, None]] = {}
     for omission in omissions:
@@ -105,28 +99,11 @@ def merge_omissions(omissions: Iterable[Omission]) -> list[Omission]:
     return [Omission(what, reason, tuple(found)) for (what, reason), found in sites.items()]
 
 
-def _events(path: Path) -> Iterator[_Event]:
-    decoder = msgspec.json.Decoder(_Event)
-    # What follows the last newline was cut off when the process was killed.
-    for line in path.read_bytes().split(b"\n")[:-1]:
-        try:
-            yield decoder.decode(line)
-        except msgspec.DecodeError as error:
-            yield _Event("omission", what="a call", reason=f"it cannot be described: {error}")
+def _indescribable(error: Exception) -> _Event:
+    return _Event("omission", what="a call", reason=f"it cannot be described: {error}")
 
 
-def _counts(path: Path) -> "array.array[int]":
-    return array.array("Q", path.with_suffix(COUNTS_SUFFIX).read_bytes())
-
-
-def _peaks(journals: dict[Path, list[_Event]], kind: str) -> Iterator[int]:
-    """Of each process. They are not added up, since each usually has a GPU of its own."""
-    for path, events in journals.items():
-        yield from (_counts(path)[e.slot] for e in events if e.event == "peak" and e.what == kind)
-
-
-def _signatures(path: Path, events: list[_Event]) -> Iterable[Signature]:
-    counts = _counts(path)
+def _signatures(events: list[_Event], counts: Sequence[int]) -> Iterable[Signature]:
     calls: dict[int, Signature] = {}
     modules: dict[int, list[str]] = defaultdict(list)
     for event in events:
@@ -152,13 +129,6 @@ def _attention_call(event: _Event) -> Signature:
     at, device = location(event.location), event.device or "cpu"
     call = Signature("scaled_dot_product_attention", event.arguments, (at.site,), device=device)
     return replace(call, locations=(at,) if at.library or at.modules else ())
-
-
-def _site(path: str, line: int) -> str:
-    """Relative to where the trace was started, when the file lies below it."""
-    if (folder := working_folder()) and Path(path).is_relative_to(folder):
-        path = Path(path).relative_to(folder).as_posix()
-    return f"{path}:{line}"
 
 
 def _merge(signatures: Iterable[Signature]) -> list[Signature]:

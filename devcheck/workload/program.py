@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,10 +48,15 @@ def private_folder(**settings: Any) -> Iterator[Path]:
         yield folder
 
 
-def run_program(command: Sequence[str], folder: Path, stop_after: float | None = None) -> Ended:
+def run_program(
+    command: Sequence[str],
+    folder: Path,
+    stop_after: float | None = None,
+    meanwhile: Callable[[Path], None] = lambda folder: None,
+) -> Ended:
     with _catching_signals() as received:
         program = _start(command, folder)
-        ending, exit_code = _supervise(program, folder, stop_after, received)
+        ending, exit_code = _supervise(program, folder, stop_after, received, meanwhile)
         hidden: list[str] = []
         if ending == "stopped":
             # Asked first, since stopping kills.
@@ -106,11 +111,16 @@ def _catching_signals() -> Iterator[list[int]]:
 
 
 def _supervise(
-    program: "subprocess.Popen[bytes]", folder: Path, stop_after: float | None, received: list[int]
+    program: "subprocess.Popen[bytes]",
+    folder: Path,
+    stop_after: float | None,
+    received: list[int],
+    meanwhile: Callable[[Path], None],
 ) -> tuple[Ending, int]:
     forwarded = 0
     began = None
     while not _ends_within(program, _POLL_SECONDS):
+        meanwhile(folder)
         if len(received) > forwarded:
             _forward(program, received[forwarded])
             forwarded += 1

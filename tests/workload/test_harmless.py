@@ -67,5 +67,7 @@ def test_every_feature(tmp_path):
 
 def test_an_old_torch(tmp_path, old_python):
     compared(
-        tmp_path, "conjugates sparse subclasses constructors transforms checkpoints", old_python
+        tmp_path,
+        "autograd conjugates sparse subclasses constructors transforms checkpoints",
+        old_python,
     )

@@ -1,7 +1,5 @@
 """From the judged calls and the NaNs that escaped to faults: one for each cause."""
 
-import array
-import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator
@@ -22,8 +20,8 @@ from devcheck.rules.known_bugs import bugs_of, is_case_of, is_of_its_kind
 from devcheck.run.check import trials
 from devcheck.run.check.judging import peak
 from devcheck.run.check.session import Example, Record, Session
-from devcheck.tracer.journal import ABOVE, BELOW, COUNTS_SUFFIX, EVENTS_SUFFIX, NAN, slot_of_unused
-from devcheck.workload.collect import JournalLocation, location
+from devcheck.tracer.journal import ABOVE, BELOW, NAN, slot_of_unused
+from devcheck.workload.journals import JournalLocation, journals_in, location
 from devcheck.workload.naming import case_id, probe_name
 from devcheck.workload.predict.conditions import holds
 from devcheck.workload.tensors import base_name, named_tensors, words
@@ -76,20 +74,17 @@ class _Escape:
 
 def _read_processes(folder: Path, session: Session) -> list[_Process]:
     processes = []
-    for path in sorted(folder.glob(f"*{EVENTS_SUFFIX}")):
+    for events, counts in journals_in(folder, _Event):
         process = _Process()
-        for line in path.read_bytes().splitlines():
-            with contextlib.suppress(msgspec.DecodeError):
-                event = msgspec.json.decode(line, type=_Event)
-                process.name = process.name or event.process
-                process.recovers |= event.event == "recovers"
-                if event.event == "origin":
-                    process.origins[event.origin] = event
-                elif event.event == "escape":
-                    process.escapes.append(event)
-                elif event.event == "passed-over":
-                    session.passed_over[event.reason][event.op] = None
-        counts = array.array("Q", path.with_suffix(COUNTS_SUFFIX).read_bytes())
+        for event in events:
+            process.name = process.name or event.process
+            process.recovers |= event.event == "recovers"
+            if event.event == "origin":
+                process.origins[event.origin] = event
+            elif event.event == "escape":
+                process.escapes.append(event)
+            elif event.event == "passed-over":
+                session.passed_over[event.reason][event.op] = None
         process.escapes += [
             _Event("escape", origin=origin, how="result", flags=flags)
             for origin in process.origins

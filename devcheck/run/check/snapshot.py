@@ -14,7 +14,7 @@ from devcheck.model.location import Location
 from devcheck.model.workload import Argument, Signature, Tensor, Value
 from devcheck.ops import dtypes
 from devcheck.ops.dtypes import Array
-from devcheck.workload.collect import JournalLocation, location
+from devcheck.workload.journals import JournalLocation, location
 from devcheck.workload.replay.layout import resized, with_small_offset
 from devcheck.workload.replay.validate import validate
 from devcheck.workload.tensors import items_of, map_tensors

@@ -13,9 +13,9 @@ from typing import Any
 import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
-from ..calls import tensors_in
-from ..modes import Mode
-from ..sites import UNKNOWN, Location, locate, remember
+from ..calls import any_requires_grad
+from ..modes import LocatingMode, Mode
+from ..sites import Location, locate
 from .calls import Op
 from .watch import Watch
 
@@ -130,34 +130,28 @@ def _preceded_by(first: Callable[[], None], function: Callable[..., Any]) -> Cal
     return both
 
 
-class CheckingMode(Mode):
+class CheckingMode(LocatingMode):
     def __init__(self, checker: Checker, inner: Mode) -> None:
         """It calls the inner mode itself, which is quicker than a stack of two."""
         super().__init__()
         self._checker, self._run = checker, inner.dispatch
-        self._location: Location = UNKNOWN
-        # Autograd gives an op's outputs their node only after this mode has returned them.
-        self._awaiting_node: list[Any] = []
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         checker = self._checker
-        if self._awaiting_node:
-            awaiting, self._awaiting_node = self._awaiting_node, []
-            remember(awaiting, self._location)
+        if self.awaiting_node:
+            self.locate_nodes()
         op = checker.op(func)
-        has_node = _is_grad_enabled() and any(each.requires_grad for each in tensors_in(args))
+        has_node = _is_grad_enabled() and any_requires_grad(*args)
         if has_node or not op.is_ignored:
-            self._location = locate(sys._getframe(1).f_back or sys._getframe(1), self._location)
+            self.location = locate(sys._getframe(1).f_back or sys._getframe(1), self.location)
         if op.is_ignored or checker.captures:
             if op.reshapes:
                 checker.safely(op, checker.watch.before_reshaping)
             result = self._run(func, args, kwargs)
         else:
-            result = checker.run(op, self._location, self._run, args, kwargs)
+            result = checker.run(op, self.location, self._run, args, kwargs)
         if has_node:
-            # A write to a view makes its node on the base.
-            made = tensors_in(result)
-            self._awaiting_node = [t._base if op.written and t._is_view() else t for t in made]
+            self.await_node(result, bool(op.written))
         return result
 
     def dispatch_higher_order(

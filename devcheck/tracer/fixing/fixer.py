@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import json
 import math
 import re
+import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import Any
 
 import torch
 
 from .. import calls
 from ..calls import Call, Fallback, schema_of
+from ..journal import FALLBACKS_FILE, REQUEST_FILE
 from ..kernels import COMPOSITES, backend_of, has_kernel, intercept
 from ..tally import Tally
 from . import fixes
@@ -21,6 +25,7 @@ from .fixes import Fix, Observer, device_name, is_expected, missing_dtype, type_
 from .rescue import Rescuer, Served, code_of
 
 _LONGEST = 240
+_MOST_SECONDS = 60
 
 
 class Fixer(Observer):
@@ -39,9 +44,10 @@ class Fixer(Observer):
         self._guarded: set[tuple[Any, str]] = set()
 
     def install(self) -> None:
-        wanted: list[Fix] = _evaluate(self._settings["fixes"])["chosen_fixes"]()
+        chosen = self._settings.get("fixes")
+        wanted: list[Fix] = _evaluate(chosen)["chosen_fixes"]() if chosen else []
         # torch.tensor() hides its copy from every mode, so this cannot wait for a refusal.
-        if torch.backends.mps.is_built() and not self._settings["narrows_on_mps"]:
+        if torch.backends.mps.is_built() and not self._settings.get("narrows_on_mps"):
             known = missing_dtype("mps", "float64", "float32", "MPS has no float64", ["float64"])
             wanted += [fix._replace(origin="refusal") for fix in known]
         for fix in wanted:
@@ -116,7 +122,7 @@ class Fixer(Observer):
         return bool(said) and not re.search(driver_error, str(error))
 
     def _own_fallbacks(self, name: str) -> list[Fallback]:
-        source = self._settings["own_fallbacks"].get(name)
+        source = _sources_of_fallbacks(self.tally.folder).get(name)
         return _evaluate(source)["FALLBACKS"] if source else []
 
 
@@ -126,6 +132,20 @@ def _evaluate(source: str) -> dict[str, Any]:
     names = {**vars(calls), **vars(fixes), "math": math, "F": torch.nn.functional}
     exec(compile(source, __file__, "exec"), names)
     return names
+
+
+@functools.cache
+def _sources_of_fallbacks(folder: str) -> dict[str, str]:
+    """Loading the op table takes devcheck longer than all else, and most programs need none."""
+    request, answer = Path(folder, REQUEST_FILE), Path(folder, FALLBACKS_FILE)
+    deadline = time.monotonic() + _MOST_SECONDS
+    # This process may have outlived the run.
+    with contextlib.suppress(OSError):
+        request.touch()
+        while request.exists() and not answer.exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return dict(json.loads(answer.read_bytes()))
+    return {}
 
 
 def _without_a_kernel(backend: str) -> list[Any]:

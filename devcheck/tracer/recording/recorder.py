@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, NoReturn
 
 import torch
 
-from ..calls import has_its_own_kernels, tensors_in
+from ..calls import any_requires_grad, has_its_own_kernels, tensors_in
 from ..describe import IndescribableError, describe_arguments, describe_tensor, is_fake
 from ..journal import MOST_SLOTS, Journal
 from ..marks import Marks
-from ..modes import Mode
-from ..sites import UNKNOWN, Location, Site, locate, remember
+from ..modes import LocatingMode
+from ..sites import Site, locate
 from .memory import PeakMemory
 from .placement import Placement
 
@@ -52,13 +52,6 @@ _BINDINGS = {
     "view": torch.Tensor.view,
     "expand": torch.Tensor.expand,
 }
-
-
-def _slowly_any_requires_grad(*args: Any) -> bool:
-    return any(tensor.requires_grad for tensor in tensors_in(args))
-
-
-_any_requires_grad = getattr(torch._C, "_any_requires_grad", _slowly_any_requires_grad)
 
 
 class _Op:
@@ -127,16 +120,13 @@ class Recorder:
             self.journal.write("omission", what=what, reason=reason, site=site, device=device)
 
 
-class RecordingMode(Mode):
+class RecordingMode(LocatingMode):
     runs_ops_of_its_own = False
 
     def __init__(self, recorder: Recorder) -> None:
         super().__init__()
         self._recorder = recorder
-        self._location: Location = UNKNOWN
         self._is_plain = type(self).execute is RecordingMode.execute
-        # Autograd gives an op's outputs their node only after this mode has returned them.
-        self._awaiting_node: list[Any] = []
 
     def device_of(self, value: Any) -> str:
         """The kind of a tensor's device, or of a `torch.device`."""
@@ -159,11 +149,11 @@ class RecordingMode(Mode):
     ) -> Any:
         devices = [self.device_of(tensor) for tensor in tensors_in(args)]
         reason = "it is a higher-order op, and the ops inside it were not recorded"
-        remember(self._awaiting_node, self._location)
-        self._location = locate()
-        self._recorder.omit(func.__name__, reason, self._location.site, _main_device(devices))
+        self.locate_nodes()
+        self.location = locate()
+        self._recorder.omit(func.__name__, reason, self.location.site, _main_device(devices))
         result = self.execute(func, args, kwargs)
-        self._awaiting_node = tensors_in(result)
+        self.await_node(result)
         return result
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -172,9 +162,8 @@ class RecordingMode(Mode):
         if recorder.journal.stop[0]:
             recorder.memory.read_allocators()
             _stop_process()
-        if self._awaiting_node:
-            awaiting, self._awaiting_node = self._awaiting_node, []
-            remember(awaiting, self._location)
+        if self.awaiting_node:
+            self.locate_nodes()
         op = recorder.ops.get(id(func)) or recorder.ops.setdefault(id(func), _Op(func))
         if op.ignored:
             result = self.execute(func, args, kwargs)
@@ -185,7 +174,7 @@ class RecordingMode(Mode):
         except ValueError:
             # A GPU's backward pass runs in a thread that has no Python of its own.
             caller = _frame(1)
-        self._location = site, library, module = locate(caller, self._location)
+        self.location = site, library, module = locate(caller, self.location)
         # The instruction tells apart two calls on one line that differ only in a number.
         key = self._call_key([op, site, library, caller.f_lasti], op, args, kwargs)
         try:
@@ -207,15 +196,9 @@ class RecordingMode(Mode):
                 result = self.execute(func, args, kwargs)
             if allocates:
                 recorder.memory.follow(result, self.device_of)
-        if _is_grad_enabled() and _any_requires_grad(*args):
-            self._await_node(op, tensors_in(result))
+        if _is_grad_enabled() and any_requires_grad(*args):
+            self.await_node(result, op.writes)
         return result
-
-    def _await_node(self, op: _Op, outputs: list[Any]) -> None:
-        if op.writes:
-            # A write to a view makes its node on the base.
-            outputs = [tensor._base if tensor._is_view() else tensor for tensor in outputs]
-        self._awaiting_node = outputs
 
     def _call_key(
         self, parts: list[Any], op: _Op, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -280,11 +263,11 @@ class RecordingMode(Mode):
         try:
             outputs = [describe_tensor(tensor, self.device_of) for tensor in tensors_in(result)]
             journal.write("return", slot=slot, outputs=outputs)
-            recorder.placement.first_call(args, kwargs, result, self.device_of, self._location)
+            recorder.placement.first_call(args, kwargs, result, self.device_of, self.location)
         except IndescribableError:
             journal.write("retract", slot=slot)
         allocates = recorder.memory.is_worth_following(tensors_in(result)) and not op.is_view
-        recorder.returned[key] = _Seen(slot, {"", self._location.module}, allocates)
+        recorder.returned[key] = _Seen(slot, {"", self.location.module}, allocates)
         recorder.begun.pop(key, None)
         return result
 
@@ -292,7 +275,7 @@ class RecordingMode(Mode):
         self, op: _Op, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> int | None:
         """Write the call down before it runs, since it may end the process."""
-        recorder, location, site = self._recorder, self._location, self._location.site
+        recorder, location, site = self._recorder, self.location, self.location.site
         places = [*tensors_in([*args, *kwargs.values()]), *filter(None, [kwargs.get("device")])]
         devices = [self.device_of(place) for place in places]
         device = _main_device(devices)

@@ -2,29 +2,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from devcheck.model.device import Device
-from devcheck.model.finding import Cause, Finding, Fix, Severity
+from devcheck.model.finding import Finding, Fix, Severity
 from devcheck.model.result import Fallback, Status
 from devcheck.model.words import listed, some
 from devcheck.model.workload import Signature
 from devcheck.rules.known_bugs import fixes_of
 from devcheck.rules.tables import KnownBug
+from devcheck.workload.causes import CAUSES
 from devcheck.workload.predict.conditions import holds
 from devcheck.workload.tensors import base_name, words
 
-# The codes that a scan gives to the same failures.
-CAUSES: dict[str, Cause] = {
-    "op-unsupported": "op-unsupported",
-    "op-falls-back-to-cpu": "op-unsupported",
-    "dtype-unsupported": "dtype-unsupported",
-    "layout-unsupported": "layout-unsupported",
-    "wrong-values": "backend-bug",
-    "op-crashes": "backend-bug",
-    "op-hangs": "backend-bug",
-    "op-raises": "backend-bug",
-    "op-out-of-memory": "out-of-memory",
-    "cuda-arch-unsupported": "arch-unsupported",
-    "rocm-arch-unsupported": "arch-unsupported",
-}
 _NAMED = 4
 _VERBS = {
     "unsupported": "{is} expected to fail",
