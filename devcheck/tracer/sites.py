@@ -24,6 +24,8 @@ _ENGINE_FILES = ("autograd/__init__.py", "autograd/graph.py")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _SCRIPTS = sysconfig.get_path("scripts") + os.sep
 _INSTALLED = re.compile(r".*[\\/](?:site|dist)-packages[\\/]")
+# IPython's `%%time` and its like compile their cell's text under these names.
+_MAGICS = ("<timed ", "<magic-")
 _KEY = "devcheck_location"
 _running_node = torch._C._current_autograd_node
 
@@ -153,7 +155,10 @@ def _read(frames: list[FrameType], in_backward: bool = False) -> Location | None
         path = frame.f_code.co_filename
         owner, name = _files[path]
         if owner <= _CELL:
-            site = (owner == _CELL and _cell(path)) or path, frame.f_lineno or 0
+            if path.startswith(_MAGICS):
+                outer = (each.f_code.co_filename for each in frames)
+                path = next((each for each in outer if _files[each][0] == _CELL), path)
+            site = (_files[path][0] == _CELL and _cell(path)) or path, frame.f_lineno or 0
             break
         if owner < best:
             best, whole_path, library = owner, path, (name, frame.f_lineno or 0)

@@ -66,8 +66,5 @@ def test_every_feature(tmp_path):
 
 
 def test_an_old_torch(tmp_path, old_python):
-    compared(
-        tmp_path,
-        "autograd conjugates sparse subclasses constructors transforms checkpoints",
-        old_python,
-    )
+    features = "autograd conjugates sparse subclasses constructors transforms checkpoints"
+    compared(tmp_path, features, old_python)

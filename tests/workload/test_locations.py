@@ -48,6 +48,8 @@ model.forward(torch.ones(2))
 shell = types.SimpleNamespace(compile=types.SimpleNamespace(_filename_map={"/k/81.py": 3}))
 sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: shell)
 exec(compile("pass\\nseen['cell'] = locate()", "/k/81.py", "exec"))
+timed = compile("seen['magic'] = locate()", "<timed exec>", "exec")
+exec(compile("pass\\nexec(timed)", "/k/81.py", "exec"))
 print(json.dumps(seen))
 """
 
@@ -113,6 +115,7 @@ def test_it_needs_no_mode_and_no_set_up():
         "backward": (["<string>", 9], "1.0"),
         "forward": (["<string>", 12], "1.0"),
         "cell": (["Cell In[3]", 2], ""),
+        "magic": (["Cell In[3]", 1], ""),
     }
 
 

@@ -163,7 +163,10 @@ def first_that_serves(
         started = time.perf_counter_ns()
         try:
             result = guarded(casting, fallback.compute, call)
-        except Exception:
+        except Exception as error:
+            if type(error).__bases__ == (Exception,) and type(error).__module__ != "builtins":
+                # It is no error. A checkpoint ends its second pass so, from a saved tensor's hook.
+                raise
             continue
         return fallback, result, time.perf_counter_ns() - started
     return None

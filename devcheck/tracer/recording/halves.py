@@ -11,21 +11,24 @@ from torch.utils._pytree import tree_map
 from ..calls import tensors_in
 
 _HALVES = (torch.float16, torch.bfloat16)
-_LACKS_THE_DTYPE = re.compile(r"not implemented for '(Half|BFloat16)'|[Uu]nsupported dtype")
+_WHOLE = (torch.uint8, torch.int8, torch.int16, torch.int32, torch.int64)
+_LACKS_THE_DTYPE = re.compile(r"not implemented for '\w+'|[Uu]nsupported dtype")
 
 
 def retry_in_float32(
     error: RuntimeError, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     """Raises the error again unless only the CPU would have had it."""
-    half = next((each.dtype for each in tensors_in(args) if each.dtype in _HALVES), None)
+    # A mixture of experts counts its tokens so, on CUDA.
+    lacking = _WHOLE if "histc" in str(func) else _HALVES
+    half = next((each.dtype for each in tensors_in(args) if each.dtype in lacking), None)
     is_mixed_norm = "batch_norm" in str(func) and "scalar type" in str(error)
     if half is None or not (is_mixed_norm or _LACKS_THE_DTYPE.search(str(error))):
         raise error
     widened: dict[int, tuple[Any, Any]] = {}
 
     def widen(value: Any) -> Any:
-        if not (isinstance(value, torch.Tensor) and value.dtype in _HALVES):
+        if not (isinstance(value, torch.Tensor) and value.dtype in lacking):
             return torch.float32 if value is half else value
         wide = value.float()
         widened[id(wide)] = wide, value
