@@ -41,7 +41,9 @@ print(json.dumps(seconds))
 # Its time goes into starting ops. A CPU stands in for that with a model of almost no width.
 # For each line of its input it does that job, and prints the seconds.
 GENERATING = """
-import sys, time, torch, transformers
+import sys
+answers, sys.stdout = sys.stdout, sys.stderr
+import time, torch, transformers
 device = sys.argv[1] or ("cuda" if torch.cuda.is_available() else "cpu")
 torch.set_num_threads(1)
 clock = time.thread_time if device == "cpu" else time.perf_counter
@@ -62,11 +64,11 @@ def train():
         optimiser.step()
         optimiser.zero_grad()
     loss.item()
-print(torch.cuda.get_device_name() if device == "cuda" else device, flush=True)
+print(torch.cuda.get_device_name() if device == "cuda" else device, file=answers, flush=True)
 for job in sys.stdin:
     start = clock()
     globals()[job.strip()]()
-    print(clock() - start, flush=True)
+    print(clock() - start, file=answers, flush=True)
 """
 JOBS = {"generate": "generate 32 tokens", "train": "take four steps of training"}
 EMPTY_MODE = """
@@ -131,6 +133,8 @@ def running(options: argparse.Namespace, *flags: str) -> list[str]:
 
 # Each gives a command. It may keep files beside the path.
 ROWS: dict[str, Callable[[argparse.Namespace, Path], list[str]]] = {
+    # How far two processes that do the same differ.
+    "alone-again": lambda options, path: generating(options),
     "empty-mode": lambda options, path: generating(options, EMPTY_MODE),
     "trace": lambda options, path: traced(generating(options), path),
     "run": lambda options, path: running(options),
@@ -196,7 +200,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="rows or models")
     parser.add_argument("--python", default=sys.executable)
     parser.add_argument("--device", default="")
-    parser.add_argument("--turns", type=int, default=10)
+    parser.add_argument("--turns", type=int, default=8)
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         measures[options.measure](options, Path(folder) / "workload.json")

@@ -24,6 +24,10 @@ def run(
     check: Annotated[
         bool, typer.Option("--check", help="Judge the program's ops on its real values.")
     ] = False,
+    keep_watching: Annotated[
+        bool,
+        typer.Option("--keep-watching", help="Watch every call of a long loop too. It is slower."),
+    ] = False,
     files: options.OutputFiles = None,
     keep_private: options.KeepPrivate = False,
 ) -> None:
@@ -38,7 +42,9 @@ def run(
     output = plan_output("text", files, [fixes])
     mapping = parse_mapping(mapped or ())
     scan = load_report(fixes) if fixes else None
-    report, exit_code = running.run(command, fixes=scan, mapping=mapping, check=check)
+    report, exit_code = running.run(
+        command, fixes=scan, mapping=mapping, check=check, keep_watching=keep_watching
+    )
     report.private = keep_private
     try:
         summarise(report if keep_private else redact(report), output)

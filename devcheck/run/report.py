@@ -34,14 +34,24 @@ if TYPE_CHECKING:
 
 
 def run(
-    command: Sequence[str], *, fixes: Report | None, mapping: Mapping[str, str], check: bool
+    command: Sequence[str],
+    *,
+    fixes: Report | None,
+    mapping: Mapping[str, str],
+    check: bool,
+    keep_watching: bool = False,
 ) -> tuple[Report, int]:
     """The report, and the exit code to pass on."""
     started = time.monotonic()
     choices, settings = _from_the_scan(fixes) if fixes else (None, {})
     refusals = [REFUSAL.pattern, DRIVER_ERROR.pattern]
     with private_folder(
-        run=True, map=mapping, check=check, refusals=refusals, **settings
+        run=True,
+        map=mapping,
+        check=check,
+        keep_watching=keep_watching,
+        refusals=refusals,
+        **settings,
     ) as folder:
         with checking(folder) if check else contextlib.nullcontext(Outcome()) as outcome:
             ended = run_program(command, folder, meanwhile=_answer_a_request)
@@ -107,6 +117,7 @@ def _verdict(
         notes=[
             *_out_of_reach(command, ended, journals),
             *(_about_the_report(choices, journals) if choices else ()),
+            *_unwatched(ended, journals),
             *mapping_notes(journals.replacements),
             *journals.texts("note"),
         ],
@@ -121,6 +132,17 @@ def _out_of_reach(command: Sequence[str], ended: Ended, journals: Journals) -> I
         yield f"The program ran as it is: {why_not_reached(command)}."
     elif not (journals.events["torch"] or journals.events["too-old"]):
         yield "The program never imported torch."
+
+
+def _unwatched(ended: Ended, journals: Journals) -> Iterator[str]:
+    seen = journals.events["running"] or journals.events["refused"]
+    tracebacks = "\n".join(journals.texts("uncaught"))
+    may_be_an_op = not tracebacks or "RuntimeError" in tracebacks or REFUSAL.search(tracebacks)
+    if ended.ending == "failed" and journals.events["unwatched"] and may_be_an_op and not seen:
+        yield (
+            "Once the program had settled into a loop, not every call was watched. If an op ended "
+            "it, run it again with --keep-watching."
+        )
 
 
 def _about_the_report(choices: "Choices", journals: Journals) -> Iterator[str]:

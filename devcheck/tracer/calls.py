@@ -58,8 +58,8 @@ def schema_of(op: Any) -> Schema:
 class Call:
     def __init__(self, op: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self.op, self.args, self.kwargs = op, args, kwargs
-        self.schema = schema_of(op)
-        self.name = self.schema.name
+        self.schema = schema = _schemas.get(id(op)) or schema_of(op)
+        self.name = schema.name
         self.tensors = tensors_in((*args, *kwargs.values()) if kwargs else args)
         # The GPU that has a part in it, or else the CPU.
         self.device = kwargs.get("device") or CPU
@@ -142,7 +142,7 @@ class Call:
 
     def as_new(self, result: Any) -> Any:
         """Programs take views of a result, which depend on its strides, and write to it."""
-        if result.layout != torch.strided:
+        if result.layout is not torch.strided:
             return result
         follows, shape = self.schema.keeps_layout, result.shape
         if not (follows or result.is_contiguous()):
@@ -150,7 +150,7 @@ class Call:
         # Autograd may have saved it, where the op's own formula would not.
         is_shared = result.requires_grad
         for like in self.tensors:
-            if like.layout != torch.strided:
+            if like.layout is not torch.strided:
                 continue
             if follows and like.shape == shape:
                 follows = False
@@ -196,7 +196,7 @@ def has_its_own_kernels(tensor: Any) -> bool:
 
 def by_hand(function: Callable[..., Any], **aliases: str) -> Callable[[Call], Any]:
     """From a function of the op's arguments. `aliases` has its names for some of them."""
-    parameters = set(inspect.signature(function).parameters)
+    parameters = list(inspect.signature(function).parameters)
 
     @functools.cache
     def plan(schema: Schema) -> tuple[list[Any], list[Any]]:
@@ -206,7 +206,20 @@ def by_hand(function: Callable[..., Any], **aliases: str) -> Callable[[Call], An
         taken = [row for row in rows if row[1] in parameters]
         return taken, [row for row in rows if row[1] not in parameters and row[0] not in ignored]
 
+    @functools.cache
+    def in_order(schema: Schema, count: int) -> tuple[Any, ...] | None:
+        """The defaults that complete so many arguments, if it takes just the op's, in order."""
+        taken, _ = plan(schema)
+        is_same = [row[1] for row in taken] == parameters and schema.form == "plain"
+        given = list(schema.defaults)[:count]
+        if is_same and given == [row[0] for row in taken[:count]] and "dtype" not in given:
+            return tuple(row[2] for row in taken[count:])
+        return None
+
     def compute(call: Call) -> Any:
+        defaults = None if call.kwargs else in_order(call.schema, len(call.args))
+        if defaults is not None:
+            return call.returning(function(*call.args, *defaults))
         given, passed = call.to_read().arguments, {}
         dtype = given.pop("dtype", None)
         if dtype is not None:

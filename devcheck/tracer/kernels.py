@@ -107,12 +107,18 @@ def _kernel(op: Any, key: str, backend: str) -> Callable[..., Any]:
                 run = functools.partial(handler, call, run)
             return run()
 
-    # torch.compile must not compile this where it meets it.
-    frames = torch._C._dynamo.eval_frame
-    if hasattr(frames, "set_code_exec_strategy"):
-        skip = frames._FrameAction.SKIP
-        frames.set_code_exec_strategy(kernel.__code__, frames._FrameExecStrategy(skip, skip))
+    hide_from_the_compiler(kernel)
     return kernel
+
+
+def hide_from_the_compiler(function: Callable[..., Any]) -> bool:
+    """Else torch.compile would compile it where it meets it. False under an older torch."""
+    frames = torch._C._dynamo.eval_frame
+    if not hasattr(frames, "set_code_exec_strategy"):
+        return False
+    skip = frames._FrameAction.SKIP
+    frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+    return True
 
 
 def _places_of_tensors(op: Any) -> list[int]:
@@ -163,21 +169,27 @@ def _backend_kernel(op: Any, key: str, backend: str) -> Callable[[Call], Any]:
     backends = torch._C._dispatch_keyset_full_after(_key(_LAST))
     # The compiler's stand-ins for tensors run an op's kernel for shapes alone.
     least = [torch._C.DispatchKeySet(_key(name)) for name in ("CPU", "Meta")]
-    # The backends that were seen to have a kernel of their own.
-    own: list[Any] = []
+    # That of dense tensors, by their device. Working it out takes as long as a small op.
+    usual: dict[Any, Any] = {}
 
     def run(call: Call) -> Any:
         if key != _LAST:
             return op._op_dk(_shared_kernel(op, _key(backend)), *call.args, **call.kwargs)
-        keys = least[torch._C._meta_in_tls_dispatch_include()]
+        only_shapes = torch._C._meta_in_tls_dispatch_include()
+        is_usual = call.is_plain and not only_shapes
         for tensor in call.tensors:
-            keys = keys | torch._C._dispatch_keys(tensor)
-        found = (keys & backends).highestPriorityTypeId()
-        if found not in own:
-            if has_kernel(op, found):
-                own.append(found)
-            else:
-                found = _shared_kernel(op, found)
+            if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
+                is_usual = False
+        found = usual.get(call.device) if is_usual else None
+        if found is None:
+            keys = least[only_shapes]
+            for tensor in call.tensors:
+                keys = keys | torch._C._dispatch_keys(tensor)
+            found = (keys & backends).highestPriorityTypeId()
+            is_usual = is_usual and found == _key(backend_of(call.device.type))
+            found = found if has_kernel(op, found) else _shared_kernel(op, found)
+            if is_usual:
+                usual[call.device] = found
         return op._op_dk(found, *call.args, **call.kwargs)
 
     return run

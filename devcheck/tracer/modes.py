@@ -14,7 +14,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from .calls import Call, tensors_in
 from .ctc import allow_lengths_on_the_host
 from .imports import after_import
-from .kernels import is_intercepted, with_tensors_for_numbers
+from .kernels import hide_from_the_compiler, is_intercepted, with_tensors_for_numbers
 from .sites import UNKNOWN, Location, remember
 
 _COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
@@ -191,12 +191,7 @@ def _allow_constructing_subclasses() -> None:
 
 def _hide_from_the_compiler(dynamo: Any) -> None:
     """It would compile the mode itself, where a compiled function calls an op."""
-    frames = torch._C._dynamo.eval_frame
-    if hasattr(frames, "set_code_exec_strategy"):
-        skip = frames._FrameAction.SKIP
-        code = Mode.__torch_dispatch__.__code__
-        frames.set_code_exec_strategy(code, frames._FrameExecStrategy(skip, skip))
-    else:
+    if not hide_from_the_compiler(Mode.__torch_dispatch__):
         Mode.__torch_dispatch__ = dynamo.disable(Mode.__torch_dispatch__)  # type: ignore[method-assign]
 
 

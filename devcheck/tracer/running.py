@@ -24,10 +24,10 @@ def attach(folder: str, settings: dict[str, Any], marks: Marks) -> None:
     atexit.register(_note_an_uncaught_error, tally)
     fixer: Fixer = Fixer(tally, settings, lambda: Watcher(fixer))
     fixer.install()
-    # A scan has said what else the device refuses, so the watch need not last.
-    may_leave = "fixes" in settings and not settings["check"]
+    # A scan has said what else the device refuses, so with its fixes the watch need not return.
+    may_leave, must_return = not settings["keep_watching"], "fixes" not in settings
     # Each makes one thread's mode. A later mode sees a call before an earlier one does.
-    modes: list[Callable[[], Any]] = [lambda: Watcher(fixer, may_leave)]
+    modes: list[Callable[[], Any]] = [lambda: Watcher(fixer, may_leave, must_return)]
     if settings["map"]:
         from .devices.mapping import Mapping
 

@@ -7,7 +7,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import torch
@@ -20,6 +20,13 @@ _USER, _CELL, _LIBRARY, _TORCH, _PLUMBING, _ENGINE = range(6)
 _TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 _MACHINERY = (os.path.dirname(__file__) + os.sep, "<frozen", "<eval_with_key")
 _TORCH_PLUMBING = re.compile(r"_|overrides|utils/(_|checkpoint)|autograd/|nn/modules/module\.py")
+_TRANSFORMS = tuple(
+    _TORCH_FOLDER + name
+    for name in (
+        *("_dynamo", "_inductor", "_functorch", "_subclasses", "_ops", "export", "fx"),
+        os.path.join("utils", "_python_dispatch"),
+    )
+)
 _ENGINE_FILES = ("autograd/__init__.py", "autograd/graph.py")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
 _SCRIPTS = sysconfig.get_path("scripts") + os.sep
@@ -77,18 +84,26 @@ def locate(innermost: FrameType | None = None, otherwise: Location = UNKNOWN) ->
     A backward op has its forward op's location if `remember` was told it. Else it has the line
     that started the backward pass, and the module whose parameter it serves.
     """
-    frame = innermost or sys._getframe(1)
-    call = frame.f_trace
-    memo, instruction = (call if type(call) is Call else call_of(frame)).memo, frame.f_lasti
+    return locate_op(innermost or sys._getframe(1), otherwise)
+
+
+def locate_op(frame: FrameType | None, otherwise: Location) -> Location:
+    """From the frame that called it, if its thread has any."""
     node = _running_node()
-    if node is None:
-        try:
-            return memo[instruction] or otherwise
-        except KeyError:
-            return memo.setdefault(instruction, _read(_stack(frame))) or otherwise
-    own, is_programs, start = memo.get(~instruction) or memo.setdefault(
-        ~instruction, _read_backward(_stack(frame))
-    )
+    own, is_programs, start = None, False, None
+    if frame is not None:
+        call = frame.f_trace
+        memo, instruction = (call if type(call) is Call else call_of(frame)).memo, frame.f_lasti
+        if node is None:
+            try:
+                return memo[instruction] or otherwise
+            except KeyError:
+                return memo.setdefault(instruction, _read(_stack(frame))) or otherwise
+        own, is_programs, start = memo.get(~instruction) or memo.setdefault(
+            ~instruction, _read_backward(_stack(frame))
+        )
+    elif node is None:
+        return otherwise
     forward = _remembered(node)
     if forward is None:
         start = start or _read(_waiting_for_backward()) or own or otherwise
@@ -122,6 +137,15 @@ def caller() -> FrameType:
 
 def is_users(frame: FrameType) -> bool:
     return _files[frame.f_code.co_filename][0] <= _CELL
+
+
+def is_ours(code: CodeType) -> bool:
+    return code.co_filename.startswith(_MACHINERY)
+
+
+def is_in_a_transform(frame: FrameType) -> bool:
+    """The compiler, an export or an op is running it, and will restore torch's state afterwards."""
+    return any(each.f_code.co_filename.startswith(_TRANSFORMS) for each in _stack(frame))
 
 
 def is_torch(frame: FrameType) -> bool:

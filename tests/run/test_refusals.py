@@ -116,6 +116,17 @@ def test_what_has_no_fallback_fails_as_it_did_with_its_cause(tmp_path):
     assert (finding["cause"], finding["sites"]) == ("op-unsupported", ["<string>:10"])
 
 
+def test_the_watch_leaves_a_loop_only_if_it_can_return_for_new_code(tmp_path):
+    refused = plants.INDEX_REFUSED.replace("x, indices", "*args, **options")
+    ops = ("cumsum", "triu", "tril")
+    env = plants.planted(tmp_path / "plants", *(refused.replace("index.Tensor", op) for op in ops))
+    done, report = run(tmp_path, "returning.py", env=env)
+    modes, sums, ones = int(sys.version_info < (3, 12)), [1.0, 2.0, 3.0], [1.0] * 3
+    expected = [f"{modes} {sums} {ones}", f"{modes} {sums}", f"{modes} {ones}"]
+    assert done.stdout.splitlines() == expected, done.stderr
+    assert set(replacements(report)) == set(ops)
+
+
 def test_another_error_is_explained(tmp_path):
     done, report = run(tmp_path, "-c", "import torch; torch.ones(1).cuda()")
     assert done.returncode == 1

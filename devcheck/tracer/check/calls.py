@@ -27,6 +27,7 @@ _NO_KERNEL = _named(r"""
     _use_.* _fused_sdp_choice _cudnn_(rnn_flatten_weight|init_dropout_state) _pin_memory _print
     _assert_(scalar|tensor_metadata) _linalg_check_errors _efficientzerotensor
 """)
+_PLAIN_VIEWS = frozenset({"view", "t", "transpose", "detach", "unsqueeze", "select", "slice"})
 _RESHAPES = _named(r"set resize(_as)?")
 _ALLOCATES = _named(r"(new_)?empty(_like|_strided|_permuted)?")
 _NO_RESULT = _named(r"lift_fresh _local_scalar_dense _assert_async equal _amp_.*")
@@ -70,6 +71,7 @@ class Op:
         if _REPLACES(base) and func._schema.name != "aten::normal":
             self.unread.add("self")
         self.reshapes = torch.Tag.inplace_view in func.tags or bool(_RESHAPES(base))
+        self.is_view = base in _PLAIN_VIEWS
         self.is_ignored = (
             func.namespace in ("profiler", "prim")
             or (schema.is_view and base != "lift_fresh")
@@ -77,6 +79,7 @@ class Op:
         )
         self.allocates = bool(_ALLOCATES(base))
         self.moves = bool(_MOVES(base))
+        self.fills = bool(_REPLACES(base) or base in ("zeros", "ones", "full", "clone"))
         self.is_unsafe = bool(_UNSAFE(base))
         self.multiplies = bool(_MULTIPLIES(base))
         self.is_pointwise = bool(torch.Tag.pointwise in func.tags or _POINTWISE(base))

@@ -15,7 +15,7 @@ from torch.utils._python_dispatch import _disable_current_modes
 
 from ..calls import any_requires_grad
 from ..modes import LocatingMode, Mode
-from ..sites import Location, locate
+from ..sites import Location, locate, locate_op
 from .calls import Op
 from .watch import Watch
 
@@ -38,7 +38,7 @@ class Checker:
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
-        self._ops: dict[int, Op] = {}
+        self.ops: dict[int, Op] = {}
         self._begin()
         # While a CUDA graph is recorded, kernels do not run and nothing may wait for the GPU.
         self.captures = 0
@@ -58,7 +58,7 @@ class Checker:
         self.watch = Watch(self._folder)
 
     def op(self, func: Any) -> Op:
-        return self._ops.get(id(func)) or self._ops.setdefault(id(func), Op(func))
+        return self.ops.get(id(func)) or self.ops.setdefault(id(func), Op(func))
 
     def safely(self, op: Op | None, step: Callable[..., Any], *arguments: Any) -> Any:
         _thread.op = _OURS
@@ -140,14 +140,15 @@ class CheckingMode(LocatingMode):
         checker = self._checker
         if self.awaiting_node:
             self.locate_nodes()
-        op = checker.op(func)
+        op = checker.ops.get(id(func)) or checker.op(func)
         has_node = _is_grad_enabled() and any_requires_grad(*args)
         if has_node or not op.is_ignored:
-            self.location = locate(sys._getframe(1).f_back or sys._getframe(1), self.location)
+            self.location = locate_op(sys._getframe(1).f_back, self.location)
         if op.is_ignored or checker.captures:
             if op.reshapes:
                 checker.safely(op, checker.watch.before_reshaping)
-            result = self._run(func, args, kwargs)
+            # These have no kernel that a device might refuse.
+            result = func._op(*args, **kwargs) if op.is_view else self._run(func, args, kwargs)
         else:
             result = checker.run(op, self.location, self._run, args, kwargs)
         if has_node:

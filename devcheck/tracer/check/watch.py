@@ -7,6 +7,7 @@ judged. A tensor that the program is about to overwrite is copied first.
 from __future__ import annotations
 
 import contextlib
+import functools
 import math
 import time
 from collections import defaultdict
@@ -59,6 +60,29 @@ def _any_on_the_host(tensors: Any) -> bool:
     return any(each.is_cpu and each.dim() and each.is_floating_point() for each in tensors)
 
 
+def _finish(calls: list[Call | _Routine], pairs: list[Any]) -> list[tuple[float, float]]:
+    started = [pair for pair in pairs if pair is not None]
+    read = ends.finish_measuring(started)
+    if len(started) == len(pairs):
+        return read
+    results = [values for each in calls for values in _values_of_results(each)]
+    waiting = [each for each, pair in zip(results, pairs) if pair is None and each is not None]
+    early, late = iter(read), iter(ends.measure_together(waiting))
+    return [
+        next(early) if pair is not None else (0.0, 0.0) if values is None else next(late)
+        for values, pair in zip(results, pairs)
+    ]
+
+
+def _values_of_results(each: Call | _Routine) -> list[Any]:
+    """As they were made. None is one that has gone."""
+    if isinstance(each, Call):
+        return [held.values if held.is_there else None for held in each.results]
+    if each.call is not None:
+        return _values_of_results(each.call)[:1] or [None]
+    return [each.result if each.result.untyped_storage().nbytes() else None]
+
+
 class Watch:
     """One for each process. Its callers hold a lock."""
 
@@ -69,10 +93,10 @@ class Watch:
         self._choice, self._taints = Choice(), Taints(self._journal)
         self._said: set[tuple[str, str]] = set()
         self._routines: dict[Any, Kind] = {}
-        # The batch, with the measurements of its results.
+        # The batch, with the measurements of its results. None is one that waits for the rest.
         self._calls: list[Call | _Routine] = []
-        self._ends: list[ends.Ends] = []
-        self._bytes = 0
+        self._ends: list[ends.Ends | None] = []
+        self._bytes, self._most_bytes = 0, _MOST_BYTES
         # Made only when the program writes in place, for as many calls as `_indexed` says.
         self._by_storage: dict[int, list[Call | _Routine]] = defaultdict(list)
         self._indexed = 0
@@ -103,7 +127,7 @@ class Watch:
             if not kind.is_due:
                 if first.dtype in FLOATS and first.numel():
                     routine = _Routine(key, kind, given, tensors, first)
-                    self._add(routine, [first], op.moves and _any_on_the_host(tensors))
+                    self._add(routine, op, [first], op.moves and _any_on_the_host(tensors))
                 return
             kind.calls -= 1
         call = Call(op, location, *given)
@@ -134,18 +158,21 @@ class Watch:
         # One that is judged is read at once, before code that we do not see writes to its tensors.
         is_due = call.urgency is not None or op.is_unsafe or call.device == CPU
         is_due = is_due or (op.moves and _any_on_the_host(held.like for held in call.inputs))
-        self._add(call, [held.like for held in call.results], is_due)
+        self._add(call, op, [held.like for held in call.results], is_due)
 
-    def _add(self, call: Call | _Routine, results: list[Any], is_due: bool) -> None:
+    def _add(self, call: Call | _Routine, op: Op, results: list[Any], is_due: bool) -> None:
         for tensor in results:
-            self._ends.append(ends.start_measuring(tensor))
+            # Triton's kernels, which we do not see, write to what `zeros` and its like have made.
+            waits = not op.fills and ends.can_wait(tensor.device, tensor.dtype)
+            self._ends.append(None if waits else ends.start_measuring(tensor))
             self._bytes += tensor.numel() * tensor.element_size()
             if tensor.is_cuda:
                 self._note_stream(tensor.get_device())
-            # NumPy may share it, and on the CPU nothing waits.
-            is_due = is_due or tensor.is_cpu
+            elif tensor.is_cpu:
+                # NumPy may share it, and on the CPU nothing waits.
+                is_due = True
         self._calls.append(call)
-        if is_due or len(self._calls) >= _MOST_CALLS or self._bytes > _MOST_BYTES:
+        if is_due or len(self._calls) >= _MOST_CALLS or self._bytes > self._most_bytes:
             self.read(call)
 
     def read(self, latest: Any = None) -> None:
@@ -154,7 +181,7 @@ class Watch:
         self._by_storage.clear()
         while self._streams:
             self._streams.popitem()[1].synchronize()
-        measured = iter(ends.finish_measuring(pairs))
+        measured = iter(_finish(calls, pairs))
         for each in calls:
             if isinstance(each, Call):
                 self._settle(each, measured, each is latest)
@@ -222,12 +249,13 @@ class Watch:
             # Only the op itself can tell whether its inputs are still what they were.
             now.append(call.again())
         measured = ends.finish_measuring([ends.start_measuring(each) for each in now])
-        return all(repr(pair) == repr((first.low, first.high)) for pair in measured)
+        return len(set(map(repr, measured))) == 1 and ends.agree(measured[0], first)
 
     def _preserve(self, call: Call) -> None:
         storages = {held.storage for held in call.targets}
         earlier = self._held_in(storages)
-        if self._bytes + sum(held.bytes for held in earlier) > _MOST_BYTES:
+        needed = sum(held.bytes for held in earlier)
+        if needed > _MOST_BYTES or self._bytes + needed > self._most_bytes:
             self.read()
             earlier = []
         copies: dict[Any, Any] = {}
@@ -271,3 +299,10 @@ class Watch:
         key = torch._C._cuda_getCurrentRawStream(index), index
         if key not in self._streams:
             self._streams[key] = torch.cuda.current_stream(index)
+            self._most_bytes = _most_bytes_on(index)
+
+
+@functools.cache
+def _most_bytes_on(index: int) -> int:
+    """A large card has large tensors, and each batch costs as much as several ops."""
+    return max(_MOST_BYTES, int(torch.cuda.get_device_properties(index).total_memory) // 256)

@@ -42,6 +42,8 @@ class Fixer(Observer):
         self._devices: set[Any] = set()
         self._rescued: set[tuple[Any, str]] = set()
         self._guarded: set[tuple[Any, str]] = set()
+        self._guarded_gpus: set[str] = set()
+        self._was_unwatched = False
 
     def install(self) -> None:
         chosen = self._settings.get("fixes")
@@ -81,16 +83,26 @@ class Fixer(Observer):
             self._count("refusal", call, by, nanoseconds, code_of(call, error, by.name), words)
             for listener in self.listeners:
                 listener(call, served[1])
-        elif self._is_refusal(error):
+        elif self._is_refusal(error) and not self._rescuer.is_at_work:
             code, device = code_of(call, error), call.device.type
             self.tally.once("refused", what=call.name, device=device, code=code, text=words)
         return served
 
-    def guard_kernels(self) -> None:
+    def go_unwatched(self) -> None:
         """Go on catching, with no mode, what was refused so far and what has no kernel."""
-        gpus = {device.type for device in self._devices} - {"cpu"}
-        missing = {(op, gpu) for gpu in gpus for op in _without_a_kernel(backend_of(gpu))}
-        for op, device in (self._rescued | missing) - self._guarded:
+        if not self._was_unwatched:
+            self._was_unwatched = True
+            # With no location: after a profile hook, Python writes back the locals that it read.
+            self.tally.journal.write("unwatched")
+        for gpu in {device.type for device in self._devices} - {"cpu"} - self._guarded_gpus:
+            self._guarded_gpus.add(gpu)
+            for op in _without_a_kernel(backend_of(gpu)):
+                self._guard_kernel(op, gpu)
+        for op, device in self._rescued.copy():
+            self._guard_kernel(op, device)
+
+    def _guard_kernel(self, op: Any, device: str) -> None:
+        if (op, device) not in self._guarded:
             self._guarded.add((op, device))
             intercept(op, backend_of(device), self._guard)
 

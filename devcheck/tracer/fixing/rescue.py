@@ -39,6 +39,11 @@ class Rescuer:
         self._thread = _Thread()
         self._last_served: dict[tuple[Any, ...], Fallback] = {}
 
+    @property
+    def is_at_work(self) -> bool:
+        """In this thread. What is refused then is a fallback's call, and not the program's."""
+        return bool(self._thread.rescuing)
+
     def rescue(self, call: Call, error: Exception) -> Served | None:
         if call.op in self._thread.rescuing or not call.is_plain or call.device.type == "meta":
             return None

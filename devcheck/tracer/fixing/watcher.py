@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import sys
 import threading
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import torch
-from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
+from torch.utils._python_dispatch import _disable_current_modes, _get_current_dispatch_mode_stack
 
 from ..calls import Call
 from ..journal import RUNNING
 from ..modes import Mode
-from ..sites import locate
+from ..sites import is_in_a_transform, is_ours, is_torch, locate
+from . import new_lines
 from .fixer import Fixer
 
 # So many calls with nothing new among them, and a program has settled into its loop.
@@ -23,15 +24,19 @@ _SETTLED = 2000
 
 
 class Watcher(Mode):
-    def __init__(self, fixer: Fixer, may_leave: bool = False) -> None:
-        """One that may leave does so once the program has settled, since a mode is slow."""
+    def __init__(self, fixer: Fixer, may_leave: bool = False, must_return: bool = True) -> None:
+        """A mode is slow, so one that may leave does so once the program has settled.
+
+        It returns when the program reaches new code, if this Python can tell.
+        """
         super().__init__()
-        self._fixer, self._may_leave = fixer, may_leave
+        self._fixer, self._must_return = fixer, must_return
+        self._may_leave = may_leave and (new_lines.CAN_TELL or not must_return)
         self._familiar = 0
-        self._has_left = False
+        self._is_away = False
         self._thread = threading.get_ident()
-        if may_leave:
-            _forget_the_mode_after_inference()
+        if self._may_leave:
+            _keep_the_keys_true_after_inference()
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         tally = self._fixer.tally
@@ -39,7 +44,7 @@ class Watcher(Mode):
         key = (id(func), id(caller.f_code), caller.f_lasti) if caller else (id(func),)
         slot = tally.slots.get(key) or self._meet(key, Call(func, args, kwargs))
         self._familiar += 1
-        is_settled = self._may_leave and self._familiar >= _SETTLED
+        is_settled = self._familiar >= _SETTLED and self._may_leave
         # A GPU's backward pass borrows the mode in another thread, which cannot leave it.
         if is_settled and sys.getprofile() is None and threading.get_ident() == self._thread:
             sys.setprofile(self._leave_between_ops)
@@ -57,7 +62,9 @@ class Watcher(Mode):
             counts[RUNNING] = 0
 
     def __exit__(self, *exception: Any) -> None:
-        if not self._has_left:
+        if self._may_leave:
+            new_lines.listen(None)
+        if not self._is_away:
             super().__exit__(*exception)
 
     def _meet(self, key: tuple[int, ...], call: Call) -> int:
@@ -76,26 +83,42 @@ class Watcher(Mode):
         """Inside an op or a backward pass, torch would put the mode back afterwards."""
         if torch._C._current_autograd_node() is not None or event != "c_return":
             return
+        if is_torch(frame) or is_ours(frame.f_code):
+            # It may have just counted the modes.
+            return
         modes = _get_current_dispatch_mode_stack()
-        if modes == [self]:
+        if modes == [self] and not is_in_a_transform(frame):
             sys.setprofile(None)
-            self.__exit__()
-            self._has_left = True
-            self._fixer.guard_kernels()
-        elif any(not isinstance(mode, Mode) for mode in modes):
-            # The program has a mode of its own. Try again later.
+            self._may_leave = new_lines.listen(self._return) or not self._must_return
+            if self._may_leave:
+                self._fixer.go_unwatched()
+                super().__exit__()
+                self._is_away = True
+        elif modes == [self] or any(not isinstance(mode, Mode) for mode in modes):
+            # The program has a mode or a compiler of its own at work. Try again later.
             sys.setprofile(None)
             self._familiar = 0
 
+    def _return(self, frame: FrameType) -> None:
+        self._familiar = 0
+        if not self._is_away or torch._C._len_torch_dispatch_stack():
+            return
+        if torch._C._current_autograd_node() is None and not is_in_a_transform(frame):
+            self._is_away = False
+            self.__enter__()
+
 
 @functools.cache
-def _forget_the_mode_after_inference() -> None:
-    """Leaving inference mode restores the dispatch keys of a mode that has gone since."""
+def _keep_the_keys_true_after_inference() -> None:
+    """Leaving inference mode restores the dispatch keys, though a mode has gone or come since."""
     original: Callable[..., Any] = torch.inference_mode.__exit__
 
     def leave(self: Any, *exception: Any) -> None:
         original(self, *exception)
-        with contextlib.nullcontext() if _get_current_dispatch_mode_stack() else Mode():
-            pass
+        modes = _get_current_dispatch_mode_stack()
+        if all(isinstance(mode, Mode) for mode in modes):
+            # torch sets the keys as the first mode comes, and as the last one goes.
+            with _disable_current_modes() if modes else Mode():
+                pass
 
     torch.inference_mode.__exit__ = leave

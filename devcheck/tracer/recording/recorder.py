@@ -14,7 +14,7 @@ from ..describe import IndescribableError, describe_arguments, describe_tensor, 
 from ..journal import MOST_SLOTS, Journal
 from ..marks import Marks
 from ..modes import LocatingMode
-from ..sites import Site, locate
+from ..sites import Site, locate, locate_op
 from .memory import PeakMemory
 from .placement import Placement
 
@@ -49,6 +49,7 @@ _BINDINGS = {
         name: getattr(torch._C._VariableFunctions, name.split(".")[0])
         for name in _FUNCTIONS.split()
     },
+    "add_.Tensor": torch.Tensor.add_,
     "view": torch.Tensor.view,
     "expand": torch.Tensor.expand,
 }
@@ -65,7 +66,7 @@ class _Op:
         self.name = f"{base}.{schema.overload_name}" if schema.overload_name else base
         is_aten = self.namespace == "aten"
         self.ignored = self.namespace in ("profiler", "prim") or (is_aten and base in _BOOKKEEPING)
-        self.binding = _BINDINGS.get(self.name) if is_aten else None
+        self.binding = _BINDINGS.get(self.name, func._op) if is_aten else func._op
         self.writes = schema.is_mutable
         self.is_view = not self.writes and any(each.alias_info for each in schema.returns)
         self.varying = {
@@ -169,14 +170,11 @@ class RecordingMode(LocatingMode):
             result = self.execute(func, args, kwargs)
             recorder.memory.follow(result, self.device_of)
             return result
-        try:
-            caller = _frame(2)
-        except ValueError:
-            # A GPU's backward pass runs in a thread that has no Python of its own.
-            caller = _frame(1)
-        self.location = site, library, module = locate(caller, self.location)
+        # A GPU's backward pass runs in a thread that has no Python of its own.
+        caller = _frame(1).f_back
+        self.location = site, library, module = locate_op(caller, self.location)
         # The instruction tells apart two calls on one line that differ only in a number.
-        key = self._call_key([op, site, library, caller.f_lasti], op, args, kwargs)
+        key = self._call_key([op, site, library, caller and caller.f_lasti], op, args, kwargs)
         try:
             seen = recorder.returned.get(key)
         except TypeError:
@@ -190,7 +188,7 @@ class RecordingMode(LocatingMode):
             recorder.journal.counts[slot] += 1
             if module not in modules:
                 recorder.add_module(seen, module)
-            if op.binding and self._is_plain and type(args[0]) not in _NUMBERS:
+            if self._is_plain and args and type(args[0]) not in _NUMBERS:
                 result = op.binding(*args, **kwargs)
             else:
                 result = self.execute(func, args, kwargs)
