@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -33,13 +34,17 @@ def output(*arguments, env=None):
 def test_run_and_the_shim_give_the_healthy_output(tmp_path):
     faults = (re.sub(r"@plant\((.*)\)", r'@plant(\1, "CUDA")', each) for each in plants.FOUR_FAULTS)
     env, report = plants.planted(tmp_path / "plants", *faults), tmp_path / "report.json"
-    devcheck("scan", "--quick", "--device", "torch:gpu", "-o", report, env=env)
-    devcheck("shim", report, "-o", tmp_path / "devcheck_shim.py")
-    healthy = near(output())
-
-    done, ran = run(tmp_path, "-c", ON_THE_GPU, options=["--fixes", report], env=env)
+    paths = os.pathsep.join([env["PYTHONPATH"], str(tmp_path)])
+    probes = (f"--probe={each}" for each in plants.CASES_OF_THE_FOUR)
+    # Most of each process's time goes into starting.
+    with ThreadPoolExecutor() as pool:
+        alone = pool.submit(output)
+        devcheck("scan", "--quick", "--device", "torch:gpu", *probes, "-o", report, env=env)
+        devcheck("shim", report, "-o", tmp_path / "devcheck_shim.py")
+        shimmed = pool.submit(output, "shim", env={"PYTHONPATH": paths})
+        done, ran = run(tmp_path, "-c", ON_THE_GPU, options=["--fixes", report], env=env)
+    healthy = near(alone.result())
     assert json.loads(done.stdout) == healthy, done.stderr
     assert set(replacements(ran)) == {"scatter", "layer_norm", "index", "repeat"}
     assert ran["verdict"]["notes"] == []
-    paths = os.pathsep.join([env["PYTHONPATH"], str(tmp_path)])
-    assert output("shim", env={"PYTHONPATH": paths}) == healthy
+    assert shimmed.result() == healthy

@@ -90,9 +90,7 @@ def broken(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def scanned(broken):
-    # Each case that crashes costs a worker.
-    cases = ["index.Tensor:dtype=float16", "scatter:dtype=float16", "layer_norm", "repeat"]
-    return quick_scan("cpu", probe=cases, env=broken)[1]
+    return quick_scan("cpu", probe=plants.CASES_OF_THE_FOUR, env=broken)[1]
 
 
 @pytest.fixture(scope="module")

@@ -90,6 +90,8 @@ FOUR_FAULTS = (
     LAYER_NORM_FAILS_ON_VIEWS,
     REPEAT_FAILS_ON_LARGE_DIMENSIONS,
 )
+# Enough to find their fallbacks. Each case that crashes costs a worker.
+CASES_OF_THE_FOUR = ["index.Tensor:dtype=float16", "scatter:dtype=float16", "layer_norm", "repeat"]
 
 
 def planted(folder, *plants):

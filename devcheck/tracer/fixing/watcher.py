@@ -15,7 +15,7 @@ from torch.utils._python_dispatch import _disable_current_modes, _get_current_di
 from ..calls import Call
 from ..journal import RUNNING
 from ..modes import Mode
-from ..sites import is_in_a_transform, is_ours, is_torch, locate
+from ..sites import is_in_a_transform, is_ours, locate
 from . import new_lines
 from .fixer import Fixer
 
@@ -83,19 +83,16 @@ class Watcher(Mode):
         """Inside an op or a backward pass, torch would put the mode back afterwards."""
         if torch._C._current_autograd_node() is not None or event != "c_return":
             return
-        if is_torch(frame) or is_ours(frame.f_code):
-            # It may have just counted the modes.
-            return
         modes = _get_current_dispatch_mode_stack()
-        if modes == [self] and not is_in_a_transform(frame):
+        if modes == [self] and not (is_ours(frame.f_code) or is_in_a_transform(frame)):
             sys.setprofile(None)
             self._may_leave = new_lines.listen(self._return) or not self._must_return
             if self._may_leave:
                 self._fixer.go_unwatched()
                 super().__exit__()
                 self._is_away = True
-        elif modes == [self] or any(not isinstance(mode, Mode) for mode in modes):
-            # The program has a mode or a compiler of its own at work. Try again later.
+        elif any(not isinstance(mode, Mode) for mode in modes):
+            # The program has a mode of its own. Try again later.
             sys.setprofile(None)
             self._familiar = 0
 
