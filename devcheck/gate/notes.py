@@ -26,6 +26,7 @@ _SHORTER = {
     r"The project locks (\S+ \S+), (?:and its|.* with) (torch \S+).*": r"Locked \1 does not fit \2",
     r"is built for CUDA (\d+)\S*, and this driver serves only.*": r"needs a driver for CUDA \1",
     r"is loaded in place of": "hides",
+    r"panics when (\S+) is given.*": r"has a limited \1",
 }
 
 

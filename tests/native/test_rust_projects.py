@@ -33,6 +33,7 @@ def test_an_old_burn_is_told_its_limit_though_our_repeat_passes(tmp_path):
     by_code = {finding["code"]: finding for finding in report["findings"]}
     limit, layer = by_code["burn-repeat-limit"], by_code["project-layer-not-run"]["message"]
     assert (limit["cause"], limit["severity"]) == ("op-unsupported", "warning")
+    assert report["verdict"]["summary"].startswith("Burn 0.13.2 has a limited `repeat`")
     upgrade, workaround = limit["fixes"]
     assert "0.14.0" in upgrade["summary"] and "slice_assign" in workaround["code"]
     assert not upgrade["verified"] and not workaround["verified"]
