@@ -39,7 +39,8 @@ def shim(
     else:
         write_atomically(output, text)
     ops = ["/".join(fix.ops.split()) for fix in choices.fixes]
-    fixed = [*(each.dtype for each in choices.missing_dtypes), *ops]
+    # An op may need a fix on each device, or for two kinds of failure.
+    fixed = list(dict.fromkeys([*(each.dtype for each in choices.missing_dtypes), *ops]))
     what = f"{count(len(fixed), 'fallback')}: {some(fixed, 8)}" if fixed else "nothing to apply"
     say(f"the shim for torch {choices.torch_version} has {what}")
     if in_range(choices.torch_version, "<2"):
