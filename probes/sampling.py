@@ -125,7 +125,15 @@ _CERTAIN = choices(
 def _like(name: str, quantiles: Quantiles) -> Probe:
     widened = {"torch": f"drawn = torch.{name}_like(x, dtype=torch.float32, {_DENSE}){_SORTED}"}
     given = choices(replace=widened, x=[widening(_LIKE)])
-    return _distribution(name, f"torch.{name}_like(x)", quantiles, _LIKE, choices=[given])
+    return _distribution(
+        name, f"torch.{name}_like(x)", quantiles, _LIKE, choices=[given], variants=[_of_shape(name)]
+    )
+
+
+def _of_shape(name: str, *arguments: str) -> Variant:
+    """`torch.rand` and its kin are other ops than their `_like` forms."""
+    call = f"torch.{name}({', '.join([*arguments, 'x.shape'])}, dtype=x.dtype, device=device)"
+    return torch_only("shape=given", {}, torch=f"drawn = {call}{_SORTED}")
 
 
 def _constant(statement: str, value: int, dtypes: Sequence[str] = FLOATS[1:]) -> list[Variant]:
@@ -188,7 +196,10 @@ PROBES = [
         choices=[only(choices(replace=_SPELLED_OUT, low=[0, 2], high=[0, -1]), _is_a_range)],
         dtypes=("int64", "int32", "float32"),
         rare_dtypes=(*FLOATS[1:], "int16", "int8"),
-        variants=_constant("torch.randint_like(x, 2, 3)", 2, ("int64", "int32", "int8")),
+        variants=[
+            _of_shape("randint", "low", "high"),
+            *_constant("torch.randint_like(x, 2, 3)", 2, ("int64", "int32", "int8")),
+        ],
     ),
     _distribution(
         "dropout",

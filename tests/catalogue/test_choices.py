@@ -49,7 +49,7 @@ UNMET = {
     """,
     "not probed yet": """
         fused_adamw.found_inf:given
-        fused_adamw.grad_scale:given randn.dtype:given
+        fused_adamw.grad_scale:given
     """,
 }
 
