@@ -18,6 +18,7 @@ _SCAN_FIRST = Fix(
     "A crash cannot be caught. Let a scan find a fallback, and run with that.",
     ["devcheck scan -o report.json", "devcheck run --fixes report.json -- python app.py"],
 )
+_REWRITE = Fix("No fallback in the report serves this call. Rewrite it without that op.")
 _HOW = {"cpu": "ran on the CPU", "contiguous": "ran on contiguous copies"}
 
 
@@ -44,15 +45,18 @@ def of_replacements(journals: Journals) -> Iterator[Finding]:
 
 def of_failure(ended: Ended, journals: Journals) -> list[Finding]:
     if ended.ending != "failed":
-        return []
+        # Python carries on when a thread dies.
+        died = "\n".join(journals.texts("uncaught"))
+        return _of_refusals([e for e in journals.events["refused"] if e.text in died], "warning")
     if _crashed(ended) and journals.events["running"]:
+        unserved = {each.what for each in journals.events["unserved"]}
         return [
             _of_event(
                 each,
                 "op-crashes",
                 "error",
                 f"{each.what} on {each.device} ended the program.",
-                [_SCAN_FIRST],
+                [_REWRITE if each.what in unserved else _SCAN_FIRST],
             )
             for each in journals.events["running"]
         ]
@@ -60,17 +64,19 @@ def of_failure(ended: Ended, journals: Journals) -> list[Finding]:
     # The program may have coped with the others. A child's traceback is not seen.
     refused = journals.events["refused"]
     fatal = [each for each in refused if each.text in tracebacks] if tracebacks else refused[-1:]
-    if fatal:
-        return [
-            _of_event(
-                each,
-                each.code,
-                "error",
-                f"{each.device} refuses {each.what}, and no fallback serves the call.",
-            )
-            for each in {(each.what, each.device): each for each in fatal}.values()
-        ]
-    return _explained(tracebacks) if tracebacks else []
+    return _of_refusals(fatal, "error") or (_explained(tracebacks) if tracebacks else [])
+
+
+def _of_refusals(events: list[Event], severity: Severity) -> list[Finding]:
+    return [
+        _of_event(
+            each,
+            each.code,
+            severity,
+            f"{each.device} refuses {each.what}, and no fallback serves the call.",
+        )
+        for each in {(each.what, each.device): each for each in events}.values()
+    ]
 
 
 def _crashed(ended: Ended) -> bool:

@@ -25,6 +25,8 @@ class Event(Struct):
     what: str = ""
     device: str = ""
     code: str = ""
+    # Whether all the calls that share its slot were made at its lines.
+    is_exact: bool = False
 
     @property
     def locations(self) -> list[Location]:
@@ -60,9 +62,10 @@ def _read(events: list[Event], counts: Sequence[int], read: Journals) -> None:
         elif event.event != "began":
             read.events[event.event].append(event)
         elif event.slot == counts[RUNNING]:
-            # The place is that of the first call from there, which a later one need not share.
-            is_first = not counts[event.slot]
-            read.events["running"].append(event if is_first else replace(event, location=None))
+            if counts[event.slot] and event.location:
+                # It is the first call's. A later one may be in another module.
+                event.location = (*event.location[:2], "") if event.is_exact else None
+            read.events["running"].append(event)
     read.replacements += by_slot.values()
 
 

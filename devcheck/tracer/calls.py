@@ -21,6 +21,9 @@ _HINTS |= {"use_input_stats", "momentum"}
 POSITIONS = ("index", "indices", "target", "mask", "condition")
 # Like pointwise ops, these lay their result out as their input is.
 _KEEP_LAYOUT = ("convolution", "index_put")
+# Autograd keeps their result, so the program may write to their input before the backward pass.
+_SAVE_THE_RESULT = {"tanh", "tan", "sigmoid", "relu", "exp", "exp2", "expm1", "sqrt", "rsqrt"}
+_SAVE_THE_RESULT |= {"reciprocal", "softmax", "_softmax", "log_softmax", "_log_softmax"}
 
 
 class Schema:
@@ -44,6 +47,7 @@ class Schema:
         aliases = [each.alias_info for each in schema.returns if each.alias_info]
         # No other op can share this one's memory, or have its effect on a tensor's shape.
         self.is_view = "Tag.inplace_view" in tags or not all(each.is_write for each in aliases)
+        self.saves_result = self.name in _SAVE_THE_RESULT and self.form == "plain"
         self.keeps_layout = self.name in _KEEP_LAYOUT or "Tag.pointwise" in tags
 
 
@@ -111,6 +115,8 @@ class Call:
 
     def to_read(self) -> Call:
         """Autograd may save what a fallback reads, so that must not be what is written to."""
+        if self.schema.saves_result and self.args[0].requires_grad and torch.is_grad_enabled():
+            return Call(self.op, (self.args[0].clone(), *self.args[1:]), self.kwargs)
         if self.schema.form != "inplace" or not self.needs_gradient:
             return self
         written = set(map(id, self.written()))
@@ -148,7 +154,7 @@ class Call:
         if not (follows or result.is_contiguous()):
             return result.contiguous()
         # Autograd may have saved it, where the op's own formula would not.
-        is_shared = result.requires_grad
+        is_shared = result.requires_grad and not self.schema.saves_result
         for like in self.tensors:
             if like.layout is not torch.strided:
                 continue
@@ -219,7 +225,7 @@ def by_hand(function: Callable[..., Any], **aliases: str) -> Callable[[Call], An
     def compute(call: Call) -> Any:
         defaults = None if call.kwargs else in_order(call.schema, len(call.args))
         if defaults is not None:
-            return call.returning(function(*call.args, *defaults))
+            return call.returning(function(*call.to_read().args, *defaults))
         given, passed = call.to_read().arguments, {}
         dtype = given.pop("dtype", None)
         if dtype is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import sys
+import threading
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -21,7 +22,8 @@ def attach(folder: str, settings: dict[str, Any], marks: Marks) -> None:
     marks.running_an_op()
     tally = Tally(folder)
     tally.journal.write("torch", version=str(torch.__version__))
-    atexit.register(_note_an_uncaught_error, tally)
+    atexit.register(lambda: _note_an_uncaught_error(tally, getattr(sys, "last_value", None)))
+    _follow_errors_in_threads(tally)
     fixer: Fixer = Fixer(tally, settings, lambda: Watcher(fixer))
     fixer.install()
     # A scan has said what else the device refuses, so with its fixes the watch need not return.
@@ -41,8 +43,17 @@ def attach(folder: str, settings: dict[str, Any], marks: Marks) -> None:
     threads.enter_everywhere(lambda: [make() for make in modes])
 
 
-def _note_an_uncaught_error(tally: Tally) -> None:
-    error = getattr(sys, "last_value", None)
+def _follow_errors_in_threads(tally: Tally) -> None:
+    original = threading.excepthook
+
+    def hook(arguments: Any) -> None:
+        _note_an_uncaught_error(tally, arguments.exc_value)
+        original(arguments)
+
+    threading.excepthook = hook
+
+
+def _note_an_uncaught_error(tally: Tally, error: BaseException | None) -> None:
     if isinstance(error, Exception):
         lines = traceback.format_exception(type(error), error, error.__traceback__)
         tally.journal.write("uncaught", text="".join(lines))

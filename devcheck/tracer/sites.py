@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 import sys
@@ -57,7 +58,7 @@ class _Files(dict[str, tuple[int, str]]):
     """Each file's owner, and its name as a library's."""
 
     def __missing__(self, path: str) -> tuple[int, str]:
-        name = _INSTALLED.sub("", path)
+        name = _as_installed(path)
         if path.startswith(_TORCH_FOLDER):
             inner = path[len(_TORCH_FOLDER) :].replace(os.sep, "/")
             name, owner = f"torch/{inner}", _PLUMBING if _TORCH_PLUMBING.match(inner) else _TORCH
@@ -76,6 +77,17 @@ class _Files(dict[str, tuple[int, str]]):
 
 
 _files = _Files()
+
+
+def _as_installed(path: str) -> str:
+    """From its package's name on, if it is a library's. `pip --target` puts one anywhere."""
+    for folder in sys.path[1:] if not _INSTALLED.match(path) else ():
+        if isinstance(folder, str) and path.startswith(folder + os.sep):
+            name = path[len(folder) + 1 :]
+            package = glob.escape(os.path.join(folder, name.partition(os.sep)[0]))
+            if glob.glob(f"{package}-*.dist-info"):
+                return name
+    return _INSTALLED.sub("", path)
 
 
 def locate(innermost: FrameType | None = None, otherwise: Location = UNKNOWN) -> Location:
@@ -179,10 +191,8 @@ def _read(frames: list[FrameType], in_backward: bool = False) -> Location | None
         path = frame.f_code.co_filename
         owner, name = _files[path]
         if owner <= _CELL:
-            if path.startswith(_MAGICS):
-                outer = (each.f_code.co_filename for each in frames)
-                path = next((each for each in outer if _files[each][0] == _CELL), path)
-            site = (_files[path][0] == _CELL and _cell(path)) or path, frame.f_lineno or 0
+            site = _in_its_cell(frame, frames) if path.startswith(_MAGICS) else None
+            site = site or ((owner == _CELL and _cell(path)) or path, frame.f_lineno or 0)
             break
         if owner < best:
             best, whole_path, library = owner, path, (name, frame.f_lineno or 0)
@@ -211,6 +221,16 @@ def _cell(path: str) -> str | None:
     compiler = getattr(get_shell and get_shell(), "compile", None)
     number = getattr(compiler, "_filename_map", {}).get(path)
     return None if number is None else f"Cell In[{number}]"
+
+
+def _in_its_cell(magic: FrameType, frames: list[FrameType]) -> Site | None:
+    below = 0
+    for frame in frames[frames.index(magic) :]:
+        if frame.f_code.co_name == "run_cell_magic":
+            below = magic.f_lineno or 0
+        elif cell := _cell(frame.f_code.co_filename):
+            return cell, (frame.f_lineno or 0) + below
+    return None
 
 
 def _is_engine(frame: FrameType) -> bool:

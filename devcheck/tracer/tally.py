@@ -29,7 +29,7 @@ class Tally:
         self._entries: dict[tuple[str, ...], tuple[Any, Any, set[Any], Counter[Any]]] = {}
         self._written: set[tuple[str, ...]] = set()
         # Of the watcher: a slot for each op at each place in the code.
-        self.slots: dict[tuple[int, ...], int] = {}
+        self.slots: dict[tuple[Any, ...], int] = {}
         self.journal.new_slot()  # It is RUNNING.
 
     def once(self, event: str, **fields: str) -> None:

@@ -66,6 +66,10 @@ F.silu((leaf * 2)[1:], inplace=True).sum().backward()
 F.hardswish(leaf).sum().backward()
 mixed = x.half().atan2(x + 1), x.half().log_softmax(0, dtype=torch.float32)
 assert all(each.dtype == torch.float32 for each in mixed)
+written = leaf.half()
+squashed = written.tanh()
+written += 1
+squashed.sum().backward()
 results = x.half().tanh(), x.t().softmax(0), leaf.grad, *mixed
 print([each.flatten().tolist() for each in results])
 """
@@ -189,7 +193,7 @@ def test_wrong_values_are_replaced_only_in_the_calls_that_would_have_them(tmp_pa
     assert json.loads(done.stdout) == near(json.loads(python("-c", SOME_CALLS).stdout))
     calls = {what: each["calls"] for what, each in replacements(report).items()}
     ops = ["tanh", "softmax", "gelu", "silu", "hardswish", "atan2", "log_softmax"]
-    assert calls == dict.fromkeys(ops, 1)
+    assert calls == dict.fromkeys(ops, 1) | {"tanh": 2}
 
 
 @pytest.mark.extended

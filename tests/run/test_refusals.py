@@ -41,7 +41,9 @@ def old_mac(tmp_path_factory):
     profile = mps(OLD)
     # Its schema hides that it writes to its statistics.
     profile["missing"].append("native_batch_norm")
-    return stand_in(tmp_path_factory.mktemp("old"), profile)
+    folder = tmp_path_factory.mktemp("old")
+    raising = plants.REPEAT_FAILS_ON_LARGE_DIMENSIONS.replace('"repeat"', '"repeat", "MPS"')
+    return stand_in(folder, profile) | plants.planted(folder, raising)
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,7 @@ def test_the_ops_own_fallback_comes_first_then_a_decomposition_then_the_cpu(resc
     replaced = replacements(rescued[1])
     ways = [replaced[op]["by"] for op in ("cumsum", "hardshrink", "_cdist_backward")]
     assert ways == ["shifted sums", "decomposition", "cpu"]
+    assert (replaced["repeat"]["by"], replaced["repeat"]["code"]) == ("cpu", "op-raises")
     assert replaced["_cdist_backward"]["locations"][0]["site"] == site("refused.py", "round trip")
 
 

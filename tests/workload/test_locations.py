@@ -49,7 +49,9 @@ shell = types.SimpleNamespace(compile=types.SimpleNamespace(_filename_map={"/k/8
 sys.modules["IPython"] = types.SimpleNamespace(get_ipython=lambda: shell)
 exec(compile("pass\\nseen['cell'] = locate()", "/k/81.py", "exec"))
 timed = compile("seen['magic'] = locate()", "<timed exec>", "exec")
-exec(compile("pass\\nexec(timed)", "/k/81.py", "exec"))
+run_cell_magic = eval("lambda: exec(timed)")
+run_cell_magic.__code__ = run_cell_magic.__code__.replace(co_name="run_cell_magic")
+exec(compile("run_cell_magic()", "/k/81.py", "exec"))
 print(json.dumps(seen))
 """
 
@@ -61,8 +63,9 @@ def at(comment):
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
     folder = tmp_path_factory.mktemp("modules")
-    package = folder / "site-packages" / "shelf"
+    package = folder / "target" / "shelf"
     package.mkdir(parents=True)
+    package.with_name("shelf-1.0.dist-info").mkdir()
     (package / "__init__.py").write_text(LIBRARY)
     done, workload = trace(folder / "w.json", "in_modules.py", env={"PYTHONPATH": package.parent})
     assert done.returncode == 0, done.stderr
@@ -115,7 +118,7 @@ def test_it_needs_no_mode_and_no_set_up():
         "backward": (["<string>", 9], "1.0"),
         "forward": (["<string>", 12], "1.0"),
         "cell": (["Cell In[3]", 2], ""),
-        "magic": (["Cell In[3]", 1], ""),
+        "magic": (["Cell In[3]", 2], ""),
     }
 
 

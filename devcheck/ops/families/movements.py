@@ -139,6 +139,13 @@ _PAD_BY_SLICES = """
         self = padded
     self
 """
+_FLIP_BY_INDEX = """
+    flipped = self.clone()
+    for dim in [dims] if isinstance(dims, int) else dims:
+        backwards = torch.arange(self.shape[dim] - 1, -1, -1, device=self.device)
+        flipped = flipped.index_select(dim, backwards)
+    flipped
+"""
 _ROLL_BY_CAT = """
     shifts, dims = ([each] if isinstance(each, int) else each for each in (shifts, dims))
     rolled = self if dims else self.reshape(-1)
@@ -200,7 +207,11 @@ OPS = [
             np.arange(repeats.size) if self is None else self
         ).repeat(repeats, dim),
     ),
-    Op("flip", lambda self, dims: np.flip(self, dims) if self.ndim else self),
+    Op(
+        "flip",
+        lambda self, dims: np.flip(self, dims) if self.ndim else self,
+        fallbacks=[OpFallback("index_select", _FLIP_BY_INDEX, lambda self: self.ndim)],
+    ),
     Op(
         "roll",
         lambda self, shifts, dims=(): np.roll(self, shifts, None if dims in ((), []) else dims),

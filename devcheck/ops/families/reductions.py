@@ -94,6 +94,7 @@ _SHIFTED_SUMS = """
         sums, step = torch.cat([sums[:step], sums[step:] + sums[:-step]]), step * 2
     sums.movedim(0, dim).to(torch.int64 if is_whole else self.dtype)
 """
+_SHIFTED_PRODUCTS = _SHIFTED_SUMS.replace("] + ", "] * ").replace("sums", "products")
 
 OPS = [
     _total("sum", np.sum),
@@ -132,7 +133,13 @@ OPS = [
         complex=True,
     ),
     Op("prod", over_dims(np.prod), _product_bound, inputs=_NEAR_ONE),
-    Op("cumprod", _scan(np.cumprod), _product_bound, inputs=_NEAR_ONE),
+    Op(
+        "cumprod",
+        _scan(np.cumprod),
+        _product_bound,
+        inputs=_NEAR_ONE,
+        fallbacks=[OpFallback("shifted products", _SHIFTED_PRODUCTS, lambda self: self.ndim)],
+    ),
     Op(
         "cumsum",
         _cumsum,

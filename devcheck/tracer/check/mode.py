@@ -14,8 +14,9 @@ import torch
 from torch.utils._python_dispatch import _disable_current_modes
 
 from ..calls import any_requires_grad
-from ..modes import LocatingMode, Mode
-from ..sites import Location, locate, locate_op
+from ..fixing.watcher import Watcher
+from ..modes import LocatingMode
+from ..sites import UNKNOWN, Location, locate, locate_op
 from .calls import Op
 from .watch import Watch
 
@@ -77,7 +78,7 @@ class Checker:
         call = None if op.is_pure else self.safely(op, watch.before, op, location, args, kwargs)
         _thread.op, _thread.is_replaced = op, False
         try:
-            result = run(op.func, args, kwargs)
+            result = run(location, op.func, args, kwargs)
         finally:
             _thread.op = None
         if op.is_pure:
@@ -131,10 +132,10 @@ def _preceded_by(first: Callable[[], None], function: Callable[..., Any]) -> Cal
 
 
 class CheckingMode(LocatingMode):
-    def __init__(self, checker: Checker, inner: Mode) -> None:
+    def __init__(self, checker: Checker, inner: Watcher) -> None:
         """It calls the inner mode itself, which is quicker than a stack of two."""
         super().__init__()
-        self._checker, self._run = checker, inner.dispatch
+        self._checker, self._run = checker, inner.run_at
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         checker = self._checker
@@ -148,7 +149,9 @@ class CheckingMode(LocatingMode):
             if op.reshapes:
                 checker.safely(op, checker.watch.before_reshaping)
             # These have no kernel that a device might refuse.
-            result = func._op(*args, **kwargs) if op.is_view else self._run(func, args, kwargs)
+            result = (
+                func._op(*args, **kwargs) if op.is_view else self._run(UNKNOWN, func, args, kwargs)
+            )
         else:
             result = checker.run(op, self.location, self._run, args, kwargs)
         if has_node:

@@ -38,7 +38,7 @@ class Fixer(Observer):
         self.tally, self._settings = tally, settings
         # Each hears of a call that a fix has replaced, and of its result.
         self.listeners: list[Callable[[Call, Any], None]] = []
-        self._rescuer = Rescuer(self._own_fallbacks, self._is_refusal, watching)
+        self._rescuer = Rescuer(self._own_fallbacks, self._is_refusal, self._is_drivers, watching)
         self._devices: set[Any] = set()
         self._rescued: set[tuple[Any, str]] = set()
         self._guarded: set[tuple[Any, str]] = set()
@@ -80,7 +80,9 @@ class Fixer(Observer):
         if served:
             by, _, nanoseconds = served
             self._rescued.add((call.op, call.device.type))
-            self._count("refusal", call, by, nanoseconds, code_of(call, error, by.name), words)
+            is_fault = by.name == "cpu" and not self._is_refusal(error)
+            code = "op-raises" if is_fault else code_of(call, error, by.name)
+            self._count("refusal", call, by, nanoseconds, code, words)
             for listener in self.listeners:
                 listener(call, served[1])
         elif self._is_refusal(error) and not self._rescuer.is_at_work:
@@ -129,9 +131,12 @@ class Fixer(Observer):
         self.tally.count((origin, call.name, by.name, type_of(call.device)), nanoseconds, more)
 
     def _is_refusal(self, error: Exception) -> bool:
-        refusal, driver_error = self._settings["refusals"]
+        refusal = self._settings["refusals"][0]
         said = isinstance(error, NotImplementedError) or re.search(refusal, str(error), re.I)
-        return bool(said) and not re.search(driver_error, str(error))
+        return bool(said) and not self._is_drivers(error)
+
+    def _is_drivers(self, error: Exception) -> bool:
+        return bool(re.search(self._settings["refusals"][1], str(error)))
 
     def _own_fallbacks(self, name: str) -> list[Fallback]:
         source = _sources_of_fallbacks(self.tally.folder).get(name)

@@ -19,6 +19,8 @@ from .fixes import first_that_serves, wrote_nothing
 _HALVES = (torch.float16, torch.bfloat16)
 _SINGLE = {torch.float64: torch.float32, torch.complex128: torch.complex64}
 _NAMES_A_DTYPE = re.compile(r"dtype|float\d|int\d|complex|bool|half|double|for '\w+'$", re.I)
+# The device is right to raise these, though the CPU does not.
+_NO_FAULT = re.compile(r"memory|determinis|captur|generator|same device|device type", re.I)
 
 Served = tuple[Fallback, Any, int]
 
@@ -32,10 +34,12 @@ class Rescuer:
         self,
         own_fallbacks: Callable[[str], list[Fallback]],
         is_refusal: Callable[[Exception], bool],
+        is_drivers: Callable[[Exception], bool],
         watching: Callable[[], AbstractContextManager[Any]],
     ) -> None:
         """Inside `watching`, the ops that a fallback calls are rescued in their turn."""
         self._own_fallbacks, self._is_refusal, self._watching = own_fallbacks, is_refusal, watching
+        self._is_drivers = is_drivers
         self._thread = _Thread()
         self._last_served: dict[tuple[Any, ...], Fallback] = {}
 
@@ -55,10 +59,8 @@ class Rescuer:
 
     def _serve(self, call: Call, error: Exception) -> Served | None:
         if not self._is_refusal(error):
-            # If a copy of its operands will do, the error was not the program's.
-            may_be_layout = type(error) is RuntimeError and call.schema.form == "plain"
-            copying = [Fallback("contiguous", calls.contiguous)] if may_be_layout else []
-            return first_that_serves(call, copying) if call.is_strided else None
+            is_plain = type(error) is RuntimeError and call.schema.form == "plain"
+            return first_that_serves(call, self._unchanged(call, error)) if is_plain else None
         if not wrote_nothing(call):
             return None
         kind = call.op, call.device, call.kwargs.get("dtype"), *(t.dtype for t in call.tensors)
@@ -69,6 +71,15 @@ class Rescuer:
         if served:
             self._last_served[kind] = served[0]
         return served
+
+    def _unchanged(self, call: Call, error: Exception) -> Iterator[Fallback]:
+        """If the op itself takes a copy of the operands, the error was not the program's."""
+        if call.is_strided:
+            yield Fallback("contiguous", calls.contiguous)
+        # On the CPU, tensors that the program forgot to move would be together too.
+        devices = {tensor.device for tensor in call.tensors if tensor.dim()}
+        if len(devices) == 1 and not self._is_drivers(error) and not _NO_FAULT.search(str(error)):
+            yield Fallback("cpu", calls.on_cpu)
 
     def _candidates(self, call: Call) -> Iterator[Fallback]:
         """The best first: on the device and exact, then on the CPU, and then less precise."""
@@ -146,6 +157,8 @@ def _decomposed(call: Call) -> Any:
 
     if call.name in ("cumsum", "cumprod"):
         raise TypeError("its decomposition takes memory for the square of its length")
+    if "attention" in call.name and any(tensor.requires_grad for tensor in call.tensors):
+        raise TypeError("its decomposition gives other statistics than the backward kernel reads")
     result = decomposition_table[call.op](*call.args, **call.kwargs)
     if result is NotImplemented:
         raise TypeError("it has no decomposition for this call")

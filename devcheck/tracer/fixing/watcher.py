@@ -15,12 +15,13 @@ from torch.utils._python_dispatch import _disable_current_modes, _get_current_di
 from ..calls import Call
 from ..journal import RUNNING
 from ..modes import Mode
-from ..sites import is_in_a_transform, is_ours, locate
+from ..sites import UNKNOWN, Location, is_in_a_transform, is_ours, locate, locate_op
 from . import new_lines
 from .fixer import Fixer
 
 # So many calls with nothing new among them, and a program has settled into its loop.
 _SETTLED = 2000
+_running_node = torch._C._current_autograd_node
 
 
 class Watcher(Mode):
@@ -39,10 +40,16 @@ class Watcher(Mode):
             _keep_the_keys_true_after_inference()
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        tally = self._fixer.tally
         caller = sys._getframe(1).f_back
-        key = (id(func), id(caller.f_code), caller.f_lasti) if caller else (id(func),)
-        slot = tally.slots.get(key) or self._meet(key, Call(func, args, kwargs))
+        # Locating a backward op is slow, unless its forward op has left a note.
+        where = UNKNOWN if _running_node() else locate_op(caller, UNKNOWN)
+        return self.run_at(where, func, args, kwargs)
+
+    def run_at(
+        self, where: Location, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        tally, key = self._fixer.tally, (id(func), where.site, where.library)
+        slot = tally.slots.get(key) or self._meet(key, Call(func, args, kwargs), where)
         self._familiar += 1
         is_settled = self._familiar >= _SETTLED and self._may_leave
         # A GPU's backward pass borrows the mode in another thread, which cannot leave it.
@@ -67,21 +74,20 @@ class Watcher(Mode):
         if not self._is_away:
             super().__exit__(*exception)
 
-    def _meet(self, key: tuple[int, ...], call: Call) -> int:
+    def _meet(self, key: tuple[Any, ...], call: Call, where: Location) -> int:
         tally, self._familiar = self._fixer.tally, 0
         slot = tally.journal.new_slot()
         if slot is None:
             return RUNNING
         tally.slots[key] = slot
         self._fixer.meet(call.device)
-        tally.journal.write(
-            "began", slot=slot, what=call.name, device=call.device.type, location=locate()
-        )
+        fields = {"what": call.name, "device": call.device.type, "is_exact": where is not UNKNOWN}
+        tally.journal.write("began", slot=slot, location=locate(), **fields)
         return slot
 
     def _leave_between_ops(self, frame: Any, event: str, argument: Any) -> None:
         """Inside an op or a backward pass, torch would put the mode back afterwards."""
-        if torch._C._current_autograd_node() is not None or event != "c_return":
+        if _running_node() is not None or event != "c_return":
             return
         modes = _get_current_dispatch_mode_stack()
         if modes == [self] and not (is_ours(frame.f_code) or is_in_a_transform(frame)):
@@ -100,7 +106,7 @@ class Watcher(Mode):
         self._familiar = 0
         if not self._is_away or torch._C._len_torch_dispatch_stack():
             return
-        if torch._C._current_autograd_node() is None and not is_in_a_transform(frame):
+        if _running_node() is None and not is_in_a_transform(frame):
             self._is_away = False
             self.__enter__()
 

@@ -61,6 +61,10 @@ def conjugated():
     return torch.linalg.pinv(torch.complex(host[:3, :3], host[1:, 3:])).imag
 
 
+def raising():
+    return x.repeat(2, 2)
+
+
 def integer_softmax():
     return torch.arange(3, device=device).softmax(0)
 
@@ -89,5 +93,6 @@ def outcome(step):
 
 
 steps = [own, decomposed, round_trip, written, statistics, schedule, from_the_host, a_list]
-steps += [conjugated, integer_softmax, mask_minus, too_many_targets, out_of_range, not_a_view]
+steps += [conjugated, raising]
+steps += [integer_softmax, mask_minus, too_many_targets, out_of_range, not_a_view]
 print(json.dumps({step.__name__: outcome(step) for step in steps}))
