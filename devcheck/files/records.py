@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Collection
 from typing import TypeVar
 
 import msgspec
@@ -37,7 +38,8 @@ def load_json_record(
         _check_version(keys.get(version_field), version, version_field, name)
         for key in (version_field, *required):
             if key not in keys:
-                raise BadInputError(f"{os.fspath(path)} is not a devcheck {what}: it has no {key}")
+                why = _other_kind(keys, version_field) or f"it has no {key}"
+                raise BadInputError(f"{os.fspath(path)} is not a devcheck {what}: {why}")
         has_long_digits = b"0" * _MOST_DIGITS in data.translate(_DIGITS_AS_ZEROS)
         if has_long_digits and _has_huge_number(msgspec.json.decode(data)):
             raise BadInputError(f"{name} is not valid: a number has {_MOST_DIGITS} digits or more")
@@ -48,6 +50,19 @@ def load_json_record(
         raise BadInputError(f"{name} {_describe_damage(data, error)}") from None
     except RecursionError:
         raise BadInputError(f"{name} is nested too deeply") from None
+
+
+def _other_kind(keys: Collection[str], version_field: str) -> str | None:
+    """devcheck's JSON files are easily taken for one another."""
+    if version_field not in keys:
+        if "workload_version" in keys:
+            return "it is a workload, for `predict` and `scan --workload`"
+        is_report = "schema_version" in keys and "verdict" in keys
+        return "it is a report, and a workload comes from `trace`" if is_report else None
+    if "drain" in keys:
+        return "`compare` wrote it, and not `scan`"
+    is_survey = set(keys) == {"schema_version", "hardware", "devices", "findings"}
+    return "`devices` wrote it, and not `scan`" if is_survey else None
 
 
 def _has_huge_number(value: object) -> bool:

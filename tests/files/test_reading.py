@@ -12,9 +12,12 @@ from devcheck.files.reports import load_report
 from devcheck.files.text import read_text
 from devcheck.model.errors import BadInputError
 from devcheck.render import render
+from devcheck.rules.reach import survey
+from tests.support.in_process import run_in_process
 from tests.support.platforms import WINDOWS
-from tests.support.reports import cpu, cuda, failing, finding, report
+from tests.support.reports import cpu, cuda, failing, finding, report, save
 from tests.support.saved_again import WAYS
+from tests.workload.tracing import VERSION_1
 
 REPORT = failing(cpu(name="Café® CPU"), cuda(), on="cuda:0", scope={"devices": ["torch"]})
 TEXT = json.dumps(msgspec.to_builtins(REPORT), indent=1, ensure_ascii=False)
@@ -142,3 +145,17 @@ def test_a_report_cut_anywhere_is_called_truncated(load, length, ending):
 def test_any_bytes_are_refused(load, content):
     with pytest.raises(BadInputError):
         load(content)
+
+
+def test_one_of_devchecks_files_in_place_of_another_is_named(tmp_path, capfd):
+    scan, compared = save(report(), tmp_path / "scan.json"), tmp_path / "compared.json"
+    run_in_process(capfd, "compare", scan, scan, "-o", compared)
+    mistakes = {
+        "it is a workload": ("show", VERSION_1),
+        "it is a report": ("predict", scan, "--target", "T4"),
+        "`compare` wrote it": ("shim", compared),
+        "`devices` wrote it": ("policy", save(survey(report()), tmp_path / "devices.json")),
+    }
+    for said, arguments in mistakes.items():
+        done = run_in_process(capfd, *arguments)
+        assert (done.returncode, said in done.stderr) == (2, True), done.stderr
