@@ -92,6 +92,7 @@ def _test_environment() -> Environment:
     with Environment("test") as environment:
         environment.install_devcheck("[test]")
         _ensure(environment, _TORCH, CPU_INDEX)
+        _collect_seldom(environment)
     return environment
 
 
@@ -100,6 +101,7 @@ def _cuda_python() -> str:
         environment.create()
         _ensure(environment, _CUDA_TORCH)
         _ensure(environment, _TORCHVISION)
+        _collect_seldom(environment)
     return environment.python
 
 
@@ -134,6 +136,7 @@ def _old_python() -> str:
             environment.create()
             _ensure(environment, "numpy==1.26.4")
             _ensure(environment, "torch==2.2.2", CPU_INDEX)
+        _collect_seldom(environment)
     return environment.python
 
 
@@ -169,6 +172,13 @@ def _drivers(conda: str) -> str:
             _make_with_conda(environment, conda, *_DRIVERS)
             environment.record("drivers", " ".join(_DRIVERS))
     return str(environment.folder)
+
+
+def _collect_seldom(environment: Environment) -> None:
+    """The tests start many short Pythons. Collecting garbage is 40% of one that imports torch."""
+    line = "import atexit, gc; gc.set_threshold(1_000_000); atexit.register(gc.freeze)\n"
+    for folder in environment.folder.glob("lib/*/site-packages"):
+        (folder / "collect-seldom.pth").write_text(line, encoding="utf-8")
 
 
 def _conda() -> str | None:
