@@ -12,6 +12,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from torch.nn import Module
+from torch.nn.modules.module import register_module_module_registration_hook
 
 _SEES_ITS_LOCALS = frozenset({"locals", "vars", "eval", "exec"})
 _LOCALS_ARE_COPIED = sys.version_info < (3, 13)
@@ -28,11 +29,15 @@ class _Tree:
         self._paths: dict[int, str] = {}
         # The types of modules that were not found, such as one that is made anew in each call.
         self._strays: set[type] = set()
+        self._additions = _additions[0]
 
     def path_of(self, module: Any) -> str | None:
         path = self._paths.get(id(module))
         if path is not None and self._at(path) is module:
             return path
+        if self._additions != _additions[0]:
+            # A model that is still being built initialises layers before it holds them.
+            self._additions, self._strays = _additions[0], set()
         root = self.root()
         if root is None or type(module) in self._strays:
             return None
@@ -61,6 +66,13 @@ class _Tree:
         return module
 
 
+def _count_an_addition(*added: Any) -> None:
+    _additions[0] += 1
+
+
+# How often any module was given a child.
+_additions = [0]
+register_module_module_registration_hook(_count_an_addition)
 _trees: dict[int, _Tree] = {}
 # Methods of other classes, by id.
 _plain: dict[int, CodeType] = {}

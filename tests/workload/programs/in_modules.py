@@ -20,6 +20,7 @@ class Op(nn.Module):
 class Model(nn.Module):
     def __init__(self):
         super().__init__()
+        self.try_out(Op("cosh"))
         self.layers = nn.ModuleList(nn.Sequential(Op("sigmoid"), Op("tan")) for _ in range(3))
         self.heads = nn.ModuleDict({name: Op(name) for name in ("erf", "atan", "asinh", "expm1")})
 
@@ -28,6 +29,10 @@ class Model(nn.Module):
             x = layer(x)
         x = checkpoint(self.heads["atan"], x, use_reentrant=True)
         return Op("sinh")(checkpoint(self.heads["asinh"], x, use_reentrant=False))
+
+    def try_out(self, layer):
+        """As a library initialises a layer before the model holds it."""
+        layer(torch.ones(1))
 
     def generate(self, x):
         return self.heads["erf"].forward(x)
