@@ -137,7 +137,7 @@ bugs:
     cases: ["group_norm:*weight=none*form=backward"]
     statuses: [error]
     detail: tensor does not have a device
-    source: Seen on the CPU with torch 2.0 and 2.13.
+    source: Seen on the CPU with torch 2.0 and 2.13, and on CUDA with 2.11.
     fixed_in: "2.14"
     fallback: Give it a weight of ones.
   - id: torch-half-matrix-exp
@@ -145,7 +145,7 @@ bugs:
     stack: torch
     cases: ["linalg_matrix_exp:dtype=*float16,*call=*", "matrix_exp.*float16"]
     non_finite: true
-    source: Seen on the CPU with torch 2.0, 2.13 and 2.14, where torch.eye(2).bfloat16().matrix_exp() is not e.
+    source: Seen on the CPU with torch 2.0, 2.13 and 2.14, and on CUDA with 2.11. torch.eye(2).bfloat16().matrix_exp() is not e.
     fallback: Compute it in float32.
   - id: torch-nll-loss2d-strided-gradient
     summary: the gradient of nll_loss raises an error on an image that is not contiguous
@@ -153,7 +153,7 @@ bugs:
     cases: ["nll_loss2d:*form=backward,layout=*"]
     statuses: [error]
     detail: grad_input must be contiguous
-    source: Seen on the CPU with torch 2.0, 2.13 and 2.14. CUDA's kernel makes the same check.
+    source: Seen on the CPU with torch 2.0, 2.13 and 2.14, and on CUDA with 2.11.
     fallback: Make the input contiguous first.
   - id: conda-torch-compile-inactive
     summary: conda's torch.compile needs its environment activated
