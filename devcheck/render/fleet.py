@@ -164,7 +164,8 @@ def _changes(comparison: Comparison) -> Table:
         cases = f"{some(change.probes, MOST_NAMES)} ({len(change.cases):,} cases)"
         status = f"{change.before or 'not run'} -> {change.after or 'not run'}"
         which = change.cases[0] if len(change.cases) == 1 else cases
-        alike[change.kind, some(change.reports, MOST_NAMES), status, which].append(change.device)
+        kind = "fixed" if change.kind == "mended" else change.kind
+        alike[kind, some(change.reports, MOST_NAMES), status, which].append(change.device)
     rows = [[*key[:2], device_range(devices), *key[2:]] for key, devices in alike.items()]
     first = next((node.name for node in comparison.reports if node.state != "dead"), "")
     return Table(f"Cases, against {first}", ["Change", "Report", "Device", "Status", "Cases"], rows)

@@ -171,7 +171,7 @@ def _findings(screen: Screen, report: Report, detail: _Detail, most: int) -> Non
     quiet = [finding for finding in report.findings if not _is_loud(finding)]
     about_cases = [finding for finding in loud if finding.severity != "error" and finding.cases]
     brief = about_cases[_MOST_WHOLE_WARNINGS:]
-    # Ordinary limits have no fix, and one line at the end stands for them all.
+    # Most refusals have no fix, and one line at the end stands for them all.
     notable = [f for f in quiet if not f.known_bug and (f.fixes or not f.cases)]
     if detail is _Detail.USUAL or loud or not report.verdict.passed:
         others = [finding for finding in notable if finding.cases][_MOST_WHOLE_LIMITS:]
@@ -180,7 +180,10 @@ def _findings(screen: Screen, report: Report, detail: _Detail, most: int) -> Non
     in_brief = set(map(id, [*brief, *others]))
     _whole_findings(screen, [f for f in (*loud, *notable) if id(f) not in in_brief])
     _brief_findings(screen, "Further findings", [*brief, *others], detail, most)
-    _brief_findings(screen, "Known upstream bugs", [f for f in quiet if f.known_bug], detail, most)
+    # Where there is room for only some, a GPU's matter more than the CPU's.
+    gpus = {device.id for device in report.devices if not device.software}
+    known = sorted((f for f in quiet if f.known_bug), key=lambda f: gpus.isdisjoint(f.devices))
+    _brief_findings(screen, "Known upstream bugs", known, detail, most)
 
 
 def _whole_findings(screen: Screen, findings: list[Finding]) -> None:

@@ -101,6 +101,14 @@ def test_a_healthy_scan_fits_one_screen_and_ends_as_it_starts(cards, bugs):
     ]
 
 
+def test_a_gpus_known_bug_is_not_crowded_out_by_the_cpus():
+    report = samples.healthy()
+    for device in [*["cpu"] * 30, "cuda:0"]:
+        fields = {"devices": [device], "cases": ["add"], "known_bug": "a-bug"}
+        report.findings.append(finding("warning", message=f"{device} has a bug.", **fields))
+    assert "cuda:0 has a bug." in render(report, "text")
+
+
 def test_a_skipped_case_is_not_shown_as_a_pass():
     report = samples.healthy()
     samples.change(report, "cpu", "repeat", status="skipped")
