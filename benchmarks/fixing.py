@@ -8,6 +8,7 @@ an output differs, or if a model does not meet the faults.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -59,6 +60,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         faults = planted(folder / "plants", *FOUR_FAULTS)
+        if os.environ.get("PYTHONPATH"):
+            faults["PYTHONPATH"] += os.pathsep + os.environ["PYTHONPATH"]
         scan = [*DEVCHECK, "scan", "--quick", "--device=cpu", "--python", options.python]
         subprocess.run(
             [*scan, "-o", folder / "scan.json"], env=environment(faults), capture_output=True

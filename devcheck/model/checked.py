@@ -7,8 +7,9 @@ from msgspec import Struct
 from devcheck.model.location import Location
 from devcheck.model.result import Fallback
 
-# A wrong kernel; a dtype that is too narrow; the program's own 0/0; a NaN that was not judged.
-FaultKind = Literal["wrong", "overflow", "undefined", "unjudged"]
+# A wrong kernel; a dtype that is too narrow, for a result or for an epsilon; the program's own
+# 0/0; a NaN that was not judged.
+FaultKind = Literal["wrong", "overflow", "underflow", "undefined", "unjudged"]
 
 
 class Fault(Struct):

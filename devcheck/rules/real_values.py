@@ -38,7 +38,7 @@ def wrong_on_real_values(report: Report) -> Iterator[Observation]:
 
 @rule("numeric-overflow", "numeric-overflow")
 def numeric_overflow(report: Report) -> Iterator[Observation]:
-    """A result was too large for its dtype, and the infinity reached the program's results.
+    """A result was too large for its dtype, or an epsilon too small, and it spoilt the results.
 
     The device computed correctly. float16 ends at 65,504; bfloat16 has float32's range. Overflows
     that a mask, a clamp or a loss scaler deals with are not reported.
@@ -52,6 +52,13 @@ def numeric_overflow(report: Report) -> Iterator[Observation]:
             else "Scale its inputs down."
         )
         yield _observed(fault, "error", message, _tried(fault) or [Fix(scale)])
+    for fault in _faults(report, "underflow"):
+        message = (
+            f"{_subject(fault)} gives {fault.gives}{_where(fault)}: float16 is too narrow for its "
+            "epsilon. The device is not at fault."
+        )
+        fix = Fix("Compute it in float32, as autocast does, or use an epsilon of 1e-4 or more.")
+        yield _observed(fault, "error", message, [fix])
 
 
 @rule("program-makes-nan", "not-portability")

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
 
 from devcheck.model.finding import Finding, Fix, Severity
@@ -43,7 +44,7 @@ def of_replacements(journals: Journals) -> Iterator[Finding]:
         yield _of_event(event, event.code, "warning", message)
 
 
-def of_failure(ended: Ended, journals: Journals) -> list[Finding]:
+def of_failure(ended: Ended, journals: Journals, knows_of_nans: bool) -> list[Finding]:
     if ended.ending != "failed":
         # Python carries on when a thread dies.
         died = "\n".join(journals.texts("uncaught"))
@@ -64,7 +65,11 @@ def of_failure(ended: Ended, journals: Journals) -> list[Finding]:
     # The program may have coped with the others. A child's traceback is not seen.
     refused = journals.events["refused"]
     fatal = [each for each in refused if each.text in tracebacks] if tracebacks else refused[-1:]
-    return _of_refusals(fatal, "error") or (_explained(tracebacks) if tracebacks else [])
+    # Sampling refuses a NaN, and --check has said where that came from.
+    is_explained = knows_of_nans and re.search(r"(?i)\bnan\b.*\n?\Z", tracebacks)
+    if fatal or is_explained or not tracebacks:
+        return _of_refusals(fatal, "error")
+    return _explained(tracebacks)
 
 
 def _of_refusals(events: list[Event], severity: Severity) -> list[Finding]:

@@ -59,7 +59,8 @@ def run(
     for event in journals.events["bad-input"]:
         raise BadInputError(event.text)
     journals.replacements = [outcome.confirmed(each) for each in journals.replacements]
-    findings = [*outcome.findings, *of_failure(ended, journals), *of_replacements(journals)]
+    failures = of_failure(ended, journals, knows_of_nans=bool(outcome.findings))
+    findings = [*outcome.findings, *failures, *of_replacements(journals)]
     findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     report = Report(
         kind="run",

@@ -183,6 +183,19 @@ def test_an_overflow_and_the_programs_own_nan_are_no_faults_of_the_device(narrow
     assert len(narrow[1]["findings"]) == 2
 
 
+def test_an_epsilon_that_float16_loses_is_the_one_cause_of_a_failure_to_sample(tmp_path):
+    (tmp_path / "adam.py").write_text(
+        "import torch\n"
+        "table = torch.nn.Embedding(5, 4).half()\n"
+        "table(torch.tensor([1])).sum().backward()\n"
+        "torch.optim.Adam(table.parameters()).step()\n"
+        "table.weight.softmax(1).multinomial(1)\n"
+    )
+    (finding,) = check(tmp_path, tmp_path / "adam.py")[1]["findings"]
+    assert (finding["cause"], finding["severity"]) == ("numeric-overflow", "error")
+    assert finding["sites"][0].endswith("adam.py:4")
+
+
 def test_the_terminal_says_what_was_not_checked(narrow):
     assert "Not checked: " in narrow[0].stderr
 

@@ -1,6 +1,7 @@
 """From the judged calls and the NaNs that escaped to faults: one for each cause."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -30,6 +31,8 @@ from devcheck.workload.tensors import base_name, named_tensors, words
 _MANY = 12
 # In bounds.
 _FAR_OFF = 1e4
+# Ops that an epsilon keeps from zero, and how many lines before them it may be added.
+_POLES, _NEARBY = re.compile(r"div|rsqrt|reciprocal|^log(2|10)?$"), 3
 _ESCAPES = {
     "parameter": "It was written to a parameter.",
     "number": "The program read it as a number.",
@@ -62,6 +65,8 @@ class _Process:
     recovers: bool = False
     origins: dict[int, _Event] = field(default_factory=dict)
     escapes: list[_Event] = field(default_factory=list)
+    # The user's lines that guard a float16 tensor with a number that is 0 in that dtype.
+    lost_epsilons: list[tuple[str, int]] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,8 @@ def _read_processes(folder: Path, session: Session) -> list[_Process]:
                 process.origins[event.origin] = event
             elif event.event == "escape":
                 process.escapes.append(event)
+            elif event.event == "lost-epsilon" and event.location:
+                process.lost_epsilons.append(event.location[0])
             elif event.event == "passed-over":
                 session.passed_over[event.reason][event.op] = None
         process.escapes += [
@@ -133,6 +140,8 @@ def _escapes(process: _Process, session: Session) -> Iterator[_Escape]:
         found = session.origins.get((process.name, origin.origin))
         if not origin.flags:
             return "undefined"
+        if found == "undefined" and _needed_an_epsilon(origin, process):
+            return "underflow"
         return found if found in ("wrong", "overflow", "undefined") else "unjudged"  # type: ignore[return-value]
 
     ranks = list(_ESCAPES)
@@ -146,6 +155,13 @@ def _escapes(process: _Process, session: Session) -> Iterator[_Escape]:
         kind = kind_of(origin)
         if kind == "wrong" or _matters(escape, origin, kind, process.recovers):
             yield _Escape(kind, process.name, origin, escape.how)
+
+
+def _needed_an_epsilon(origin: _Event, process: _Process) -> bool:
+    if not (origin.location and origin.dtype == "float16" and _POLES.search(origin.op)):
+        return False
+    file, line = origin.location[0]
+    return any(each == file and 0 <= line - n <= _NEARBY for each, n in process.lost_epsilons)
 
 
 def _matters(escape: _Event, origin: _Event, kind: FaultKind, recovers: bool) -> bool:
@@ -187,12 +203,14 @@ def _of_escapes(kind: FaultKind, escapes: list[_Escape], session: Session) -> Fa
         )
         workers = session.workers(example.snapshot.header)
         fault.fallbacks = list(trials.for_an_overflow(workers, example.snapshot, origin.dtype))
+    elif kind == "underflow":
+        fault.statistics.append("Its epsilon is below 3e-08, which is 0 in float16.")
     elif kind == "unjudged":
         fault.statistics.append(f"It was not judged: {_why_not(session, key, origin)}.")
     elif not origin.flags:
         fault.statistics.append("They hold a NaN that no op made: it came with the program's data.")
     elif origin.dtype == "float16" and "div" in origin.op:
-        fault.statistics.append("In float16 a divisor below 3e-08, such as Adam's eps, becomes 0.")
+        fault.statistics.append("In float16 a divisor below 3e-08 becomes 0.")
     fault.statistics.append(_ESCAPES[first.how])
     if others:
         fault.statistics.append(f"Other ops do the same in {count(others, 'more place')}.")

@@ -161,9 +161,10 @@ def peak(bound: Bound) -> float:
     peaks = [0.0]
     for operand in bound.check.operands:
         if dtypes.is_inexact(operand.dtype):
-            sizes = abs(bound.values[operand.name]).astype(float)
-            limit = dtypes.value_range(operand.dtype)[1]
-            peaks.append(sizes[sizes < limit * 0.99].max(initial=0))
+            values = bound.values[operand.name]
+            sizes, limit = abs(values).astype(float), dtypes.value_range(operand.dtype)[1]
+            is_data = sizes < np.where(values.real < 0, limit * 0.99, limit)
+            peaks.append(sizes[is_data].max(initial=0))
     return float(max(peaks))
 
 

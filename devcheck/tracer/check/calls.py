@@ -43,6 +43,9 @@ _MOVES = _named(r"""
 """)
 # A kernel of theirs may stop the GPU on a NaN, or they write what their schema does not declare.
 _UNSAFE = _named(r"multinomial _assert_async binary_cross_entropy _local_scalar_dense c10d.*")
+_TAKES_AN_EPSILON = _named(r"(_foreach_)?(add|clamp|clamp_min)")
+# Half of float16's least number.
+_ROUNDS_TO_ZERO = 2.0**-25
 _MULTIPLIES = _named(r"""
     (?!_?upsample|linalg_vector).*(conv|linear|attention|rnn|lstm|linalg|transformer|cdist).*
     .*m[mv] _addmm_activation _euclidean_dist .*affine_grid.*
@@ -80,6 +83,7 @@ class Op:
         self.allocates = bool(_ALLOCATES(base))
         self.moves = bool(_MOVES(base))
         self.fills = bool(_REPLACES(base) or base in ("zeros", "ones", "full", "clone"))
+        self.takes_an_epsilon = bool(_TAKES_AN_EPSILON(base))
         self.is_unsafe = bool(_UNSAFE(base))
         self.multiplies = bool(_MULTIPLIES(base))
         self.is_pointwise = bool(torch.Tag.pointwise in func.tags or _POINTWISE(base))
@@ -207,6 +211,11 @@ class Call:
     @property
     def numbers(self) -> list[float]:
         return [value for value in self.arguments.values() if type(value) is float]
+
+    @property
+    def loses_its_number(self) -> bool:
+        is_half = bool(self.results) and self.results[0].like.dtype is torch.float16
+        return is_half and any(0 < number <= _ROUNDS_TO_ZERO for number in self.numbers)
 
     def again(self) -> Any:
         """Run it once more, on copies of what it writes to. Gives its first watched result."""

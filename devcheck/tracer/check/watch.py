@@ -17,7 +17,7 @@ import torch
 
 from ..calls import CPU
 from ..journal import Journal
-from ..sites import Location
+from ..sites import Location, Site
 from . import ends
 from .calls import FLOATS, Call, Held, Op, outline
 from .choice import FIRST, NEW, ORIGIN, Choice, Kind
@@ -92,6 +92,7 @@ class Watch:
         self._journal.write("checking", process=self._snapshots.name)
         self._choice, self._taints = Choice(), Taints(self._journal)
         self._said: set[tuple[str, str]] = set()
+        self._epsilons: set[Site] = set()
         self._routines: dict[Any, Kind] = {}
         # The batch, with the measurements of its results. None is one that waits for the rest.
         self._calls: list[Call | _Routine] = []
@@ -151,6 +152,8 @@ class Watch:
             self.pass_over(op.base, "it is random")
         elif call.kind is not None:
             call.urgency = self._choice.urgency_of(call)
+        if op.takes_an_epsilon and call.loses_its_number:
+            self._lost_epsilon(call.location)
         call.is_backward = _running_node() is not None
         if op.multiplies and call.inputs:
             call.precision = precision_of(op, call.inputs[0].like)
@@ -225,6 +228,11 @@ class Watch:
         if (what, reason) not in self._said:
             self._said.add((what, reason))
             self._journal.write("passed-over", op=what, reason=reason)
+
+    def _lost_epsilon(self, location: Location) -> None:
+        if location.site not in self._epsilons:
+            self._epsilons.add(location.site)
+            self._journal.write("lost-epsilon", location=location)
 
     def _snapshot(
         self, call: Call, urgency: int, is_fresh: bool, result: Held | None = None, origin: int = -1
