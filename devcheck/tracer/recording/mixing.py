@@ -42,7 +42,7 @@ def checks_devices(func: Any) -> bool:
     return getattr(func, "__name__", "") not in _MOVING_FUNCTIONS
 
 
-def is_plain(tensor: Any) -> bool:
+def is_followed(tensor: Any) -> bool:
     """The marks of other tensors can be lost, and subclasses have rules of their own."""
     is_dense = tensor.layout == torch.strided and not tensor.is_nested
     if torch._C._functorch.is_functorch_wrapped_tensor(tensor):

@@ -208,7 +208,7 @@ class Pretence(Redirection):
         self._check(func, asked or implied or CPU, given, kwargs)
         strays = None
         if implied and mixing.checks_devices(func):
-            strays = [each for each in given if not self.meant(each) and mixing.is_plain(each)]
+            strays = [each for each in given if not self.meant(each) and mixing.is_followed(each)]
         with self.intending(asked, implied, strays):
             try:
                 result = func(*args, **kwargs)
@@ -231,7 +231,7 @@ class Pretence(Redirection):
             self.misplaced("numpy", device)
         generator = kwargs.get("generator")
         if generator is not None and generator.device.type != device.type:
-            is_known = all(each.is_meta is False and mixing.is_plain(each) for each in given)
+            is_known = all(each.is_meta is False and mixing.is_followed(each) for each in given)
             if is_known and device.type != "meta":
                 self.misplaced("generator", device, generator.device.type)
 
@@ -350,7 +350,7 @@ class _MarkingMode(RecordingMode):
             self._misplaced = [
                 each
                 for each in mixing.must_share_the_device(func, args, kwargs)
-                if mixing.is_plain(each) and each.untyped_storage()._cdata in strays
+                if mixing.is_followed(each) and each.untyped_storage()._cdata in strays
             ]
             if self._misplaced:
                 pretence.misplaced("mixed", inherited, func.overloadpacket.__name__)
@@ -372,7 +372,7 @@ class _MarkingMode(RecordingMode):
         if destination.type not in GPUS:
             result = super().execute(func, args, kwargs)
             if strays and self._pretence.intent.asked is None:
-                strays += filter(mixing.is_plain, tensors_in(result))
+                strays += filter(mixing.is_followed, tensors_in(result))
             return result
         try:
             result = super().execute(func, args, kwargs)
