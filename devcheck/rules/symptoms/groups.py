@@ -51,6 +51,13 @@ class FailureGroup:
         return any(result.sites for result in self.failing)
 
     @property
+    def refused_dtype(self) -> str | None:
+        """That of a program's refused calls, if it is the one that the refusal names."""
+        dtypes = {result.dtype for result in self.failing if result.sites}
+        named = dtypes.intersection(re.findall(r"\w+", self.first.detail.lower()))
+        return named.pop() if self.kind == "dtype" and len(dtypes) == 1 and named else None
+
+    @property
     def likeness(self) -> str:
         """Equal for ops that probably fail for one reason."""
         if self.first.status == "wrong":

@@ -46,12 +46,12 @@ def _with_one_cause(groups: Sequence[FailureGroup]) -> Iterator[Sequence[Failure
     alike: dict[tuple[object, ...], list[FailureGroup]] = defaultdict(list)
     for group in groups:
         # Each failure of the user's own program is worth its own finding.
-        own = id(group) if group.is_traced else None
+        own = (group.refused_dtype or id(group)) if group.is_traced else None
         likeness = "" if _is_ordinary(group) else group.likeness
         alike[group.first.status, likeness, own].append(group)
     for cluster in alike.values():
         many = _MANY if cluster[0].likeness else _MANY_UNALIKE
-        if len(cluster) >= many or _is_ordinary(cluster[0]):
+        if len(cluster) >= many or _is_ordinary(cluster[0]) or cluster[0].refused_dtype:
             yield cluster
         else:
             yield from ([group] for group in cluster)
@@ -73,6 +73,12 @@ def _observation(cluster: Sequence[FailureGroup], devices: Sequence[Device]) -> 
     if _is_ordinary(first):
         message = _ordinary_limit(cluster, where)
         evidence, fixes = _limits(cluster), []
+    elif dtype := first.refused_dtype:
+        traced = [result for result in results if result.sites]
+        ops = list(dict.fromkeys(result.probe for result in traced))
+        message = f"{dtype} is not supported on {where}, in {some(ops, 3)}."
+        evidence = [f"{', '.join(_at_most(ops))}: {first.first.detail}"]
+        fixes = verified_fixes(traced, 2)
     elif len(cluster) == 1:
         verb = _VERBS[first.first.status][0]
         verb = f"now and then {verb}" if is_erratic(first.failing) else verb

@@ -86,13 +86,13 @@ class Scanned:
         ]
 
     def forecasts(self, signature: Signature) -> list[Forecast]:
+        used = dict.fromkeys(tensor.dtype for tensor in device_tensors(signature))
+        refused = [forecast for dtype in used if (forecast := self._refusal_of(dtype))]
         if same := self._replayed.get(case_id(signature)):
-            return [_from_results([same])]
+            return refused if refused and same.status == "unsupported" else [_from_results([same])]
         if self.device.failure is not None:
             detail = f"the device could not be used: {self.device.failure}"
             return [Forecast("unsupported", detail, "op-raises")]
-        used = dict.fromkeys(tensor.dtype for tensor in device_tensors(signature))
-        refused = [forecast for dtype in used if (forecast := self._refusal_of(dtype))]
         known = of_known_bugs(self._bugs, signature.op, signature)
         forecast = known or self._of_op(signature)
         # A probe says nothing of the back ends that a program allows.
