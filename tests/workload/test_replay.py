@@ -152,7 +152,7 @@ def faulty_replay(tmp_path_factory):
     [
         ("index.Tensor", "unsupported", "index_select"),
         ("linspace", "unsupported", "float32"),
-        ("cumprod", "unsupported", "float32"),
+        ("cumprod", "unsupported", "shifted products"),
         ("scatter", "crash", "index_put"),
         ("layer_norm", "error", "contiguous"),
         ("repeat", "error", "cat"),
