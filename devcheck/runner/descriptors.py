@@ -41,6 +41,10 @@ class Descriptors:
         )
 
 
+def has_ample_descriptors() -> bool:
+    return _limit() >= _AMPLE
+
+
 def _limit() -> int:
     if sys.platform == "win32":
         return _AMPLE

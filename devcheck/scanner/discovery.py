@@ -39,7 +39,7 @@ class Target:
     index: int
     # The worker that enumerated it has already paid for starting the driver.
     spare: Worker | None = None
-    # How many workers were lost while they opened it.
+    # How many workers were lost while they opened it. Those that tried together count as one.
     losses: int = 0
     # A copy of a target, made for other variables, must not get it.
     _kept: Worker | None = field(default=None, init=False)
@@ -67,9 +67,9 @@ class Target:
         worker = spare or (host or self.stack.host).new_worker()
         if isinstance(worker, Failure):
             return worker
-        arguments = {"kind": self.device.kind, "index": self.index}
+        arguments, losses = {"kind": self.device.kind, "index": self.index}, self.losses
         if self.device.runtime == "torch":
-            arguments |= {"threads": min(4, max(usable_cores() // 2, 1)), "losses": self.losses}
+            arguments |= {"threads": min(4, max(usable_cores() // 2, 1)), "losses": losses}
         failure = worker.call(
             "open_device",
             arguments,
@@ -78,7 +78,7 @@ class Target:
             variables=self.variables,
         ).failure
         if failure is not None:
-            self.losses += not worker.alive
+            self.losses = max(self.losses, losses + (not worker.alive))
             # A driver often prints its reason, and returns only a code.
             printed = dict.fromkeys(worker.last_output().splitlines())
             lines = (line for line in printed if not _NO_DISPLAY.search(line))

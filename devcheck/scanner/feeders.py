@@ -13,12 +13,10 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from devcheck.facts.limits import spare_memory
-from devcheck.facts.root import Root
 from devcheck.runner.host import CAN_FORK
 from devcheck.runner.launcher import Launcher
 from devcheck.runner.worker import Worker
-from devcheck.scanner.options import ScanOptions, usable_cores
+from devcheck.scanner.options import ScanOptions, spare_cores
 
 if TYPE_CHECKING:
     from devcheck.model.device import Device
@@ -27,7 +25,6 @@ if TYPE_CHECKING:
 
 # With fewer, a feeder's own start costs more than it saves.
 _LEAST_CORES = 6
-_FEEDER_BYTES = 1 << 30
 # For one card and the processor. They load the catalogue while torch is imported.
 _STARTED_AHEAD = 2
 # A feeder speaks many times a second, whatever its worker does.
@@ -37,8 +34,8 @@ _SILENCE_SECONDS = 20
 class Feeders:
     def __init__(self, launcher: Launcher, options: ScanOptions) -> None:
         is_whole = options.level == "full" or not (options.level == "quick" or options.workloads)
-        is_useful = is_whole and not options.probes and CAN_FORK and usable_cores() >= _LEAST_CORES
-        self.count = min(usable_cores(), spare_memory(Root()) // _FEEDER_BYTES) * is_useful
+        cores = spare_cores() if is_whole and not options.probes and CAN_FORK else 0
+        self.count = cores if cores >= _LEAST_CORES else 0
         self._launcher, self._options = launcher, options
         self._free = threading.Semaphore(self.count)
         ahead = min(self.count, _STARTED_AHEAD) * options.wants("torch")
@@ -62,9 +59,10 @@ class Feeders:
             self._free.release()
 
     def _start(self) -> Worker | None:
+        # It must import this very devcheck. Imports pass over entries that are not strings.
+        path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
+        variables = {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}
         try:
-            # It must import this very devcheck.
-            variables = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
             feeder = self._launcher.spawn("devcheck.scanner.feeder", variables=variables)
         except OSError:
             return None

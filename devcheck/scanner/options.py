@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from devcheck.facts.limits import cpu_quota
+from devcheck.facts.limits import cpu_quota, spare_memory
 from devcheck.facts.root import Root
 from devcheck.model.errors import BadInputError
 from devcheck.model.report import Level, Report
 from devcheck.model.runtimes import Kind, Runtime
 from devcheck.model.selector import Selector
+from devcheck.runner.descriptors import has_ample_descriptors
 from devcheck.scanner.rendezvous import Rendezvous
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ _LONGEST_BURN = 24 * 3600
 # A first import from a network disk can take minutes.
 _IMPORT_TIMEOUTS = 5
 _SHORTEST_IMPORT_TIMEOUT = 45.0
+_BYTES_PER_SPARE_CORE = 1 << 30
 
 
 class Progress(Protocol):
@@ -107,3 +109,9 @@ def usable_cores() -> int:
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
     return min(cores, math.ceil(cpu_quota(Root()) or cores))
+
+
+def spare_cores() -> int:
+    """Those for processes that only save time, which must not starve the rest of anything."""
+    affordable = spare_memory(Root()) // _BYTES_PER_SPARE_CORE if has_ample_descriptors() else 0
+    return min(usable_cores(), affordable)

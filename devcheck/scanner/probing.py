@@ -12,7 +12,7 @@ from devcheck.scanner.device_run import DeviceRun
 from devcheck.scanner.discovery import StackSession, Target
 from devcheck.scanner.feeders import Feeders
 from devcheck.scanner.frameworks import GpuTurns
-from devcheck.scanner.options import ScanOptions, usable_cores
+from devcheck.scanner.options import ScanOptions, spare_cores, usable_cores
 from devcheck.scanner.partitions import first_of_its_card
 from devcheck.scanner.plan import make_plan
 from devcheck.scanner.references import References
@@ -36,6 +36,7 @@ class Probing:
         self._runs: dict[str, DeviceRun] = {}
         # Two at least, so that one device that hangs does not hold up the rest.
         self._cores = threading.Semaphore(max(usable_cores(), 2))
+        self._spare_cores = spare_cores()
 
     def run(self, target: Target) -> None:
         device = target.device
@@ -62,7 +63,7 @@ class Probing:
     def _most_workers(self, target: Target) -> int:
         """A worker loads or compiles one kernel at a time, so spare cores get more of them."""
         device = target.device
-        cores = usable_cores() // _CORES_PER_SHARE
+        cores = self._spare_cores // _CORES_PER_SHARE
         if device.software and device.runtime == "opencl":
             return min(cores, _MOST_SHARES)
         if self.plan.scope.level != "full" or not (device.software or self._turns.has_room()):

@@ -72,6 +72,8 @@ def _run_and_exit(work: Callable[[], None]) -> NoReturn:
 
 def _open_channel(descriptor: int) -> Channel:
     connection = socket.socket(fileno=descriptor)
+    # It is not, if the program that calls devcheck has set a default timeout for sockets.
+    connection.setblocking(True)
     # A compiler that a driver starts must not keep the channel open after we die.
     connection.set_inheritable(False)
     if sys.platform != "win32":

@@ -170,7 +170,11 @@ def run(
     tensors = [*returned, *bases]
     if queued:
         with torch.no_grad():
-            tensors = [each.to(_HOST, non_blocking=True) for each in tensors]
+            # The wait is for this card alone, so a result on another is fetched afterwards.
+            tensors = [
+                each.to(_HOST, non_blocking=True) if each.device == _device else each
+                for each in tensors
+            ]
     _wait()
     seconds = time.perf_counter() - start
     if not queued:
@@ -292,13 +296,18 @@ def _spare_sympy() -> None:
 
     def as_given(outputs: Any, gradients: Any, *more: Any, **options: Any) -> Any:
         def kinds(tensors: Any) -> list[Any]:
-            return [type(each) is torch.Tensor and (each.shape, each.dtype) for each in tensors]
+            return [_is_plain(each) and (each.shape, each.dtype) for each in tensors]
 
         if all(kinds(gradients)) and kinds(gradients) == kinds(outputs):
             return tuple(gradients)
         return make_grads(outputs, gradients, *more, **options)
 
     setattr(torch.autograd, "_make_grads", as_given)  # noqa: B010
+
+
+def _is_plain(value: Any) -> bool:
+    """A nested tensor has no shape."""
+    return type(value) is torch.Tensor and not getattr(value, "is_nested", False)
 
 
 def _mps_devices(notes: list[str]) -> list[Message]:

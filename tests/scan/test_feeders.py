@@ -2,6 +2,8 @@
 
 import os
 import signal
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -80,8 +82,10 @@ class Watched(feeders.Feeders):
 
 @pytest.fixture
 def launcher(monkeypatch):
-    monkeypatch.setattr(feeders, "usable_cores", lambda: 16)
-    monkeypatch.setattr(feeders, "spare_memory", lambda root: 1 << 30)
+    monkeypatch.setattr(feeders, "spare_cores", lambda: 1)
+    monkeypatch.setattr(feeders, "_LEAST_CORES", 1)
+    # Scripts do this, and imports pass over it.
+    monkeypatch.setattr(sys, "path", [*sys.path, Path("helpers")])
     monkeypatch.setattr(device_run, "_LEAST_SHARE", 1)
     with Launcher() as launcher:
         yield launcher

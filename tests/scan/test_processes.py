@@ -28,6 +28,18 @@ def test_what_a_worker_starts_ends_with_it(tmp_path):
                 assert connection.recv(1) == b""
 
 
+def test_a_callers_default_timeout_for_sockets_does_not_reach_a_worker():
+    socket.setdefaulttimeout(60)
+    try:
+        with Launcher() as launcher:
+            worker = launcher.spawn("interpreter")
+            assert worker.wait(phase="start", timeout=60).failure is None
+            # Asked nothing, it waits.
+            assert worker.wait(phase="run", timeout=0.2).failure.kind == "timeout"
+    finally:
+        socket.setdefaulttimeout(None)
+
+
 def test_a_workers_last_words_keep_every_letter(tmp_path):
     dying = """
         import socket, sys
