@@ -40,9 +40,10 @@ GATHERING = [
     ),
     brief(
         "embedding_renorm_",
-        "torch.embedding_renorm_(x, index, 6.5, 2.0)",
-        "embedding_renorm(x, index, 6.5, 2)",
-        {"x": Tensor((7, 9), written=True), "index": indices((5,), 7)},
+        "torch.embedding_renorm_(x, index, 6.0, 2.0)",
+        "embedding_renorm(x, index, 6, 2)",
+        # So many that, on any seed, some row is over the norm.
+        {"x": Tensor((7, 9), written=True), "index": indices((12,), 7)},
         SINGLE,
     ),
     brief(

@@ -157,6 +157,8 @@ def run(
     bases, arguments = [], {"device": _device} if takes_device else {}
     # Each wait costs a turn on a GPU that is shared, so there a case and its copies share one.
     queued = _queues_copies and not job["timed"] and sum(map(len, buffers)) < _QUEUED_BYTES
+    # A copy would not wait for another stream's work.
+    queued = queued and "stream" not in job["source"].lower()
     for operand, data in zip(job["operands"], buffers):
         place = _HOST if operand.get("on_host") else _device
         base = _upload(data, getattr(torch, operand["dtype"]), place, queued)

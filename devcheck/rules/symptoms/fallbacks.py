@@ -10,7 +10,7 @@ _ADVICE = {
     "contiguous": "Make the operands contiguous first",
     "clone": "Copy the operands first",
     "chunks": "Run it in chunks",
-    "cpu": "Run it on the CPU and copy the result back",
+    "cpu": "Run it on the CPU",
     "two axes": "Spread the workgroups over two axes of the launch",
     "clamp first": "Clamp the argument first",
     "without fma": "Multiply and add without fma",

@@ -226,7 +226,7 @@ def _statistics(mismatch: Mismatch, seen: Array, answer: Expected) -> str:
     lost = ~np.isfinite(seen) & np.isfinite(answer.values)
     if lost.any():
         what = "NaN" if np.isnan(seen[lost]).any() else "infinite"
-        return f"{count} are wrong, and {lost.sum():,} are {what} where the right result is finite."
+        return f"{count} are wrong, {lost.sum():,} of them {what} where the right result is finite."
     if seen.dtype.kind not in "fc":
         return f"{count} are wrong."
     finite = np.isfinite(answer.values)
