@@ -133,6 +133,7 @@ def ratios(folder, rounds, workload, without):
             is_shared = name.endswith("neighbour")
             with neighbour(0.5, busy=True) if is_shared else contextlib.nullcontext():
                 runs[name].append(measure(command, folder, cold=name.endswith("cold")))
+            print(f"{name}: {runs[name][-1].seconds:.2f} s", file=sys.stderr)
     floor = statistics.median(cost.seconds for cost in runs["floor"])
     print("| Command | Seconds | Times the floor | CLI, MB | Card, MB |\n|---|---|---|---|---|")
     for name, costs in runs.items():
