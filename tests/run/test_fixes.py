@@ -260,11 +260,13 @@ def test_the_oldest_torch_takes_fixes_and_settles(scanned, tmp_path, old_python)
 
 
 @linux_only("signals")
-def test_without_a_report_a_crash_is_named_with_its_line(broken, tmp_path):
-    done, report = run(tmp_path, "fragile.py", env=broken)
+def test_without_a_report_a_crash_in_a_later_round_is_named_with_its_line(tmp_path):
+    env = plants.planted(tmp_path, 'plant("erf")(lambda real, x: os.abort() if len(x) else x)')
+    program = "import torch\nfor size in (0, 1):\n    torch.ones(size).erf()"
+    done, report = run(tmp_path, "-c", program, env=env)
     assert done.returncode == 134
     [finding] = findings(report, severity="error")
-    assert (finding["code"], finding["sites"]) == ("op-crashes", [site("fragile.py", "scatter")])
+    assert (finding["code"], finding["sites"]) == ("op-crashes", ["<string>:3"])
     assert "--fixes" in done.stderr
 
 

@@ -122,12 +122,17 @@ def test_what_has_no_fallback_fails_as_it_did_with_its_cause(tmp_path):
 def test_the_watch_leaves_a_loop_only_if_it_can_return_for_new_code(tmp_path):
     refused = plants.INDEX_REFUSED.replace("x, indices", "*args, **options")
     ops = ("cumsum", "triu", "tril")
-    env = plants.planted(tmp_path / "plants", *(refused.replace("index.Tensor", op) for op in ops))
+    env = plants.planted(
+        tmp_path / "plants", *(refused.replace("index.Tensor", op) for op in (*ops, "erf"))
+    )
     done, report = run(tmp_path, "returning.py", env=env)
     modes, sums, ones = int(sys.version_info < (3, 12)), [1.0, 2.0, 3.0], [1.0] * 3
     expected = [f"{modes} {sums} {ones}", f"{modes} {sums}", f"{modes} {ones}"]
     assert done.stdout.splitlines() == expected, done.stderr
     assert set(replacements(report)) == set(ops)
+    # The program ends well, without its last thread.
+    [finding] = findings(report, severity="warning")
+    assert (done.returncode, finding["sites"]) == (0, [site("returning.py", "dies")])
 
 
 def test_another_error_is_explained(tmp_path):

@@ -26,3 +26,4 @@ print(settle(), x.cumsum(0).tolist())
 thread = threading.Thread(target=in_a_thread)
 thread.start()
 thread.join()
+threading.Thread(target=lambda: x.erf()).start()  # dies
