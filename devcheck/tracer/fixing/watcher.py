@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 import threading
 from collections.abc import Callable
@@ -33,6 +34,8 @@ class Watcher(Mode):
         super().__init__()
         self._fixer, self._must_return = fixer, must_return
         self._may_leave = may_leave and (new_lines.CAN_TELL or not must_return)
+        # One that has to stay settles too: it then locates only the first call from each place.
+        self._locates_until = _SETTLED if may_leave and not self._may_leave else math.inf
         self._familiar = 0
         self._is_away = False
         self._thread = threading.get_ident()
@@ -41,14 +44,18 @@ class Watcher(Mode):
 
     def dispatch(self, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         caller = sys._getframe(1).f_back
+        if self._familiar >= self._locates_until:
+            self._locates_until = 0
+            place = caller and (id(caller.f_code), caller.f_lasti)
+            return self.run_at(UNKNOWN, func, args, kwargs, place)
         # Locating a backward op is slow, unless its forward op has left a note.
         where = UNKNOWN if _running_node() else locate_op(caller, UNKNOWN)
         return self.run_at(where, func, args, kwargs)
 
     def run_at(
-        self, where: Location, func: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, where: Location, func: Any, args: Any, kwargs: dict[str, Any], place: Any = None
     ) -> Any:
-        tally, key = self._fixer.tally, (id(func), where.site, where.library)
+        tally, key = self._fixer.tally, (id(func), place or where[:2])
         slot = tally.slots.get(key) or self._meet(key, Call(func, args, kwargs), where)
         self._familiar += 1
         is_settled = self._familiar >= _SETTLED and self._may_leave
