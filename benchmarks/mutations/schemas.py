@@ -42,7 +42,9 @@ def takes(call, changes):
         results = tensors_in(call.packet(**given)) or tensors_in(given)[:1]
     except (RuntimeError, IndexError, TypeError, ValueError):
         return False
-    return all(each.numel() and each.isfinite().all() for each in results)
+    # A new tensor holds whatever its memory held before.
+    is_unset = "empty" in call.name
+    return all(each.numel() and (is_unset or each.isfinite().all()) for each in results)
 
 
 def _parameters(packet):

@@ -89,7 +89,7 @@ def test_a_limit_is_unsupported_and_has_a_fallback(report, software):
 
 def test_many_cores_share_out_pocl_and_lose_no_case(report, software, monkeypatch, capfd):
     workers, open_worker = [], Target.open
-    monkeypatch.setattr(probing, "usable_cores", lambda: 16)
+    monkeypatch.setattr(probing, "spare_cores", lambda: 16)
     monkeypatch.setattr(Target, "open", lambda self: workers.append(self) or open_worker(self))
     # A few probes, in smaller shares, since each share is a build of its own.
     monkeypatch.setattr(device_run, "_LEAST_SHARE", 10)
