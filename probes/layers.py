@@ -92,9 +92,11 @@ def _nearest_exact(rank: int) -> Probe:
 def _unpooling(rank: int) -> Probe:
     shape, size = (7, 2, *(1, 2, 2)[-rank:]), (2, 4, 4)[-rank:]
     places = Tensor(shape, values(5, 2, 8, 15, 0, 7, 13, 10), "int64")
+    stride_and_padding = ", (2, 2, 2), (0, 0, 0)" * (rank == 3)
     return brief(
         f"max_unpool{rank}d",
-        f"F.max_unpool{rank}d(x, index, 2)",
+        # torch's Python function imports sympy, which is slow.
+        f"torch.ops.aten.max_unpool{rank}d(x, index, {size}{stride_and_padding})",
         f"max_unpool{rank}d(x, index, {size})",
         {"x": shape, "index": places},
         backward=("x",),

@@ -24,14 +24,14 @@ _PROBABILITY = uniform(0.02, 0.98)
 _SQUARABLE = spread(0.45)
 _IGNORED = -100
 _WEIGHTS = [Tensor((9,), uniform(0.25, 2))]
+_REDUCTION_NUMBER = "('none', 'mean', 'sum').index(reduction)"
 
 
 def _reducing(
     call: str, op: str, start: Mapping[str, Any] = {}, /, **values: Sequence[Any]
 ) -> Choices:
     """`op` has a place for the reduction, which aten numbers."""
-    number = "('none', 'mean', 'sum').index(reduction)"
-    fields = {"torch": f"F.{call[:-1]}, reduction=reduction)", "op": op.format(number)}
+    fields = {"torch": f"F.{call[:-1]}, reduction=reduction)", "op": op.format(_REDUCTION_NUMBER)}
     return choices({"reduction": "none", **start}, "", fields, reduction=["mean", "sum"], **values)
 
 
@@ -45,6 +45,7 @@ def _loss(
     variants: Sequence[Variant] = (),
     **fields: Any,
 ) -> Probe:
+    reducing = _reducing(f"{name}(x, y)", f"{name}(x, y, reduction={{}})", **others)
     mean = {"torch": f"F.{name}(x, y)", "op": f"{name}(x, y)"}
     large = dict.fromkeys("xy", (1, PAST_16_BITS))
     return pointwise(
@@ -55,7 +56,7 @@ def _loss(
         hard={"x": hard, "y": hard if y is ORDINARY else y},
         backward=("x",),
         batched=("x", "y"),
-        choices=[_reducing(f"{name}(x, y)", f"{name}(x, y, reduction={{}})", **others)],
+        choices=fields.pop("choices", [reducing]),
         variants=[
             torch_only("reduction=mean", {}, FLOATS, **mean),
             Variant("reduction=mean,size=large", large, ("float32",), full=True, replace=mean),
@@ -63,6 +64,15 @@ def _loss(
         ],
         **fields,
     )
+
+
+def _weighted_entropy() -> Choices:
+    """What `F.binary_cross_entropy` does, without its slow import of sympy."""
+    call = f"binary_cross_entropy(x, y, {{}}, {_REDUCTION_NUMBER})"
+    expanded = "None if weight is None else weight.expand_as(y)"
+    fields = {"torch": f"torch.ops.aten.{call.format(expanded)}", "op": call.format("weight")}
+    start = {"reduction": "none", "weight": None}
+    return choices(start, "", fields, reduction=["mean", "sum"], weight=_WEIGHTS)
 
 
 POINTWISE = [
@@ -80,7 +90,7 @@ POINTWISE = [
         x=_PROBABILITY,
         y=_PROBABILITY,
         hard=geometric(1e-4, 0.99),
-        others={"weight": _WEIGHTS},
+        choices=[_weighted_entropy()],
     ),
     _loss(
         "binary_cross_entropy_with_logits",

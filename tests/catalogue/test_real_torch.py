@@ -6,6 +6,7 @@ import pytest
 
 from devcheck.model.result import BROKEN
 from tests.support.cli import scan
+from tests.support.plants import after_import
 from tests.support.scans import results
 
 START = """
@@ -53,8 +54,11 @@ def listed(found):
     ]
 
 
-def test_every_case_of_a_default_scan_passes_or_is_a_known_bug():
-    code, report = scan("--device", "torch:cpu", "--seed", 11, "--require", "torch:cpu")
+def test_every_case_of_a_default_scan_passes_or_is_a_known_bug(tmp_path):
+    # No case may import it: that costs a device's worker as much as a thousand cases do.
+    without_sympy = after_import(tmp_path, {"torch": "import sys; sys.modules['sympy'] = None"})
+    options = ("--device", "torch:cpu", "--seed", 11, "--require", "torch:cpu")
+    code, report = scan(*options, env=without_sympy)
     assert listed(r for r in report["results"] if r["status"] != "pass") == []
     assert (code, len(report["results"]) >= 1500) == (0, True)
     exec(confirmation(report), {})
