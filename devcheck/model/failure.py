@@ -24,7 +24,8 @@ class Failure(Struct, omit_defaults=True):
     @property
     def from_outside(self) -> bool:
         """A fault in a driver does not end this way; an operator or the OOM killer does."""
-        return self.kind == "crash" and self.exit_code is None and self.signal in _SENT_SIGNALS
+        killed = self.kind == "crash" and self.exit_code is None and self.signal in _SENT_SIGNALS
+        return killed or self.signal == "SIGSTOP"
 
     def __str__(self) -> str:
         first_line = self.message.partition("\n")[0]

@@ -1,4 +1,4 @@
-"""Tell a worker that is still compiling from one that has hung."""
+"""Tell a worker that is still compiling, or was stopped, from one that has hung."""
 
 import contextlib
 import re
@@ -35,6 +35,13 @@ def is_compiling(pid: int, phase: str) -> bool:
     return bool(busy - {pid}) or (pid in busy and _compiles_in_process(pid, now[pid]))
 
 
+def is_stopped(pid: int) -> bool:
+    """By a signal or a debugger. Only Linux says."""
+    with contextlib.suppress(OSError, IndexError):
+        return _fields(Path(f"/proc/{pid}/stat"))[0] in (b"T", b"t")
+    return False
+
+
 def _compiles_in_process(pid: int, start: _Usage) -> bool:
     try:
         if not _COMPILERS.search(Path(f"/proc/{pid}/maps").read_bytes()):
@@ -54,8 +61,13 @@ def _usage(session: int) -> dict[int, _Usage]:
     usage = {}
     for path in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError, IndexError, ValueError):
-            fields = path.read_bytes().rpartition(b")")[2].split()
+            fields = _fields(path)
             if int(fields[3]) == session and fields[0] != b"Z":
                 ticks, page_faults = int(fields[11]) + int(fields[12]), int(fields[7])
                 usage[int(path.parent.name)] = _Usage(ticks, page_faults)
     return usage
+
+
+def _fields(stat: Path) -> list[bytes]:
+    """From the state on: the name before it may hold anything."""
+    return stat.read_bytes().rpartition(b")")[2].split()

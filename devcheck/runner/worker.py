@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from devcheck.model.failure import Failure
-from devcheck.runner.compiling import is_compiling
+from devcheck.runner.compiling import is_compiling, is_stopped
 from devcheck.runner.output_tail import last_lines
 from devcheck.worker.channel import Channel, ChannelClosedError, Message
 
@@ -22,6 +22,8 @@ Variables = Mapping[str, str | None]
 _KILLED = signal.SIGTERM if sys.platform == "win32" else -signal.SIGKILL
 # How long a worker that is still compiling may go on.
 _BUILD_TIMEOUTS, _SHORTEST_BUILD_LIMIT = 10, 180
+# We wake this long after a deadline only if we were paused, as a whole job or container may be.
+_PAUSED_SECONDS = 2
 _WINDOWS_FAULTS = {
     0x80000003: "BREAKPOINT",
     0xC0000005: "ACCESS_VIOLATION",
@@ -105,10 +107,15 @@ class Worker:
         started, allowed = time.monotonic(), timeout
         limit = max(_BUILD_TIMEOUTS * timeout, _SHORTEST_BUILD_LIMIT)
         while True:
+            deadline = max(started + allowed, time.monotonic())
             try:
-                message, blobs = self.channel.receive(started + allowed)
+                message, blobs = self.channel.receive(deadline)
             except (TimeoutError, ChannelClosedError) as error:
                 is_late = isinstance(error, TimeoutError) and allowed < limit
+                if is_late and time.monotonic() > deadline + _PAUSED_SECONDS:
+                    started = time.monotonic() - allowed
+                    allowed += timeout
+                    continue
                 if not (is_late and is_compiling(self.pid, phase)):
                     return self._lost(error, phase, allowed)
                 allowed += timeout
@@ -159,12 +166,16 @@ class Worker:
             self.channel.connection.shutdown(socket.SHUT_RDWR)
 
     def _lost(self, error: Exception, phase: str, timeout: float) -> Answer:
+        stopped = isinstance(error, TimeoutError) and is_stopped(self.pid)
         exit_code = self.kill()
         if self._stopping.is_set():
             raise StoppedError
         stderr = self._output()
+        if stopped:
+            message = "the process was stopped from outside"
+            failure = Failure("timeout", phase, message, signal="SIGSTOP")
         # It may have died long ago, and left a child that keeps the channel open.
-        if isinstance(error, TimeoutError) and exit_code in (_KILLED, None):
+        elif isinstance(error, TimeoutError) and exit_code in (_KILLED, None):
             failure = Failure("timeout", phase, f"no answer within {timeout:g} s")
         else:
             failure = describe_death(exit_code, phase, stderr)

@@ -1,9 +1,11 @@
 """Measurements, burns and links on real torch, with faults planted in it."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -156,8 +158,8 @@ def test_a_burn_fails_on(plant, seconds, code, words, tmp_path):
     assert words in finding["evidence"][0]
 
 
-@needs_signals
-def test_ctrl_c_ends_a_burn_with_what_it_has(tmp_path):
+def interfered_with(tmp_path, interfere, *options):
+    """The report of a burn. Once that is under way, `interfere` gets the processes' ids."""
     burning = tmp_path / "burning"
     plant = f"""
         calls = []
@@ -169,12 +171,20 @@ def test_ctrl_c_ends_a_burn_with_what_it_has(tmp_path):
             return real(*operands)
     """
     mark = new_mark()
-    command = [*COMMAND, "scan", *ONE_PROBE, "--burn", "200", "--format", "json"]
+    command = [*COMMAND, "scan", *ONE_PROBE, *options, "--format", "json"]
     env = environment(planted(tmp_path, plant) | mark)
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as process:
         assert eventually(burning.exists)
-        process.send_signal(signal.SIGINT)
+        interfere(process.pid, [pid for pid in marked(mark) if pid != process.pid])
         report = json.loads(process.communicate(timeout=60)[0])
+    assert not findings(report, cause="hardware-fault")
+    assert eventually(lambda: not marked(mark))
+    return report
+
+
+@needs_signals
+def test_ctrl_c_ends_a_burn_with_what_it_has(tmp_path):
+    report = interfered_with(tmp_path, lambda own, _: os.kill(own, signal.SIGINT), "--burn=200")
     (burn,) = report["health"]["burns"]
     assert (report["partial"], report["verdict"]["passed"], burn["finished"]) == (
         True,
@@ -182,8 +192,34 @@ def test_ctrl_c_ends_a_burn_with_what_it_has(tmp_path):
         False,
     )
     assert burn["samples"]
-    assert not findings(report, cause="hardware-fault")
-    assert eventually(lambda: not marked(mark))
+
+
+@pytest.mark.slow
+@linux_only("/proc")
+def test_a_burn_goes_on_after_its_whole_job_was_suspended(tmp_path):
+    def suspend(own, workers):
+        for pid in (*workers, own):
+            os.kill(pid, signal.SIGSTOP)
+        time.sleep(10)
+        for pid in (own, *workers):
+            os.kill(pid, signal.SIGCONT)
+            time.sleep(0.1)
+
+    report = interfered_with(tmp_path, suspend, "--burn=4", "--timeout=6")
+    (burn,) = report["health"]["burns"]
+    assert (report["verdict"]["passed"], burn["finished"]) == (True, True)
+    assert burn["samples"][-1]["seconds"] < 10
+
+
+@pytest.mark.slow
+@linux_only("/proc")
+def test_a_burn_whose_worker_was_stopped_fails_and_blames_nothing(tmp_path):
+    def stop_the_newest(own, workers):
+        os.kill(max(workers), signal.SIGSTOP)
+
+    report = interfered_with(tmp_path, stop_the_newest, "--burn=200", "--timeout=6")
+    assert (report["verdict"]["passed"], findings(report, severity="error")) == (False, [])
+    assert "stopped from outside" in report["verdict"]["reasons"][0]
 
 
 @pytest.mark.parametrize("value", ["0", "-5", "nan", "inf", "1e9", "soon"])

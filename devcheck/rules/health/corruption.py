@@ -100,8 +100,12 @@ def fails(report: Report) -> Iterator[Observation]:
 def burn_failed(report: Report) -> Iterator[Observation]:
     """A device crashed, hung or raised an error during --burn."""
     stopped = (each for each in report.health.burns if not _lacked_memory(each))
-    # An op that this torch lacks is no fault of the card's. The gate says that it did not run.
-    failed = [each for each in stopped if each.failure and not is_refusal(each.failure)]
+    # Neither is a fault of the card's. The gate says that the burn did not run.
+    failed = [
+        each
+        for each in stopped
+        if each.failure and not (is_refusal(each.failure) or each.failure.from_outside)
+    ]
     yield from _stopped(failed, "failed", service_fix(report, _SUSPECT))
 
 
@@ -119,7 +123,9 @@ def burn_without_memory(report: Report) -> Iterator[Observation]:
 
 
 def _lacked_memory(burn: Burn) -> bool:
-    return burn.failure is not None and (lacks_room(burn.failure) or burn.failure.from_outside)
+    if burn.failure is None:
+        return False
+    return lacks_room(burn.failure) or (burn.failure.from_outside and burn.failure.kind == "crash")
 
 
 def _stopped(burns: list[Burn], how: str, fix: Fix) -> Iterator[Observation]:

@@ -33,7 +33,6 @@ def _burn(bench: Bench, target: Target, record: Burn, seconds: float) -> None:
     # Enough slices to draw a short burn, and not too many to keep of a long one.
     usual = min(max(seconds / 8, 0.25), 1) if seconds < 300 else min(seconds / 300, 30)
     shares_memory = device.software or device.integrated
-    started = time.monotonic()
     with bench.watch.loading(bench.counters(device)):
         # However short it is, it checks something.
         elapsed = 0.0
@@ -46,8 +45,11 @@ def _burn(bench: Bench, target: Target, record: Burn, seconds: float) -> None:
                 "may_grow": not shares_memory or spare_memory(Root()) > spare // 3,
             }
             timeout = usual + bench.options.timeout
+            started = time.monotonic()
             answer = bench.call(target, "burn.run", arguments, timeout=timeout)
-            elapsed = time.monotonic() - started
+            took = time.monotonic() - started
+            # Time in which the job was paused is no load.
+            elapsed += took if took < timeout else usual
             if answer.failure is None:
                 _note(bench, target, record, answer.value, elapsed)
     record.failure, record.finished = answer.failure, answer.failure is None
