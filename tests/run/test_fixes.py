@@ -237,6 +237,28 @@ def test_the_watch_ends_in_a_settled_loop_and_the_fixes_stay(scanned, tmp_path):
     assert (cumsum["origin"], cumsum["calls"]) == ("refusal", 2201)
 
 
+def test_a_late_refusal_at_an_old_line_takes_keep_watching(scanned, tmp_path):
+    refusal = """
+        @plant("erf")
+        def _(real, x):
+            if x.dtype == torch.float16:
+                raise NotImplementedError("erf is not implemented for 'Half'")
+            return real(x)
+    """
+    program = """if True:
+        import torch
+        for x in [torch.zeros(1)] * 3000 + [torch.zeros(1).half()]:
+            result = x.erf()
+        print(result.tolist(), result.dtype)
+    """
+    env, fixes = plants.planted(tmp_path / "plants", refusal), ["--fixes", saved(tmp_path, scanned)]
+    done, report = run(tmp_path, "-c", program, options=fixes, env=env)
+    assert (done.returncode, "--keep-watching" in " ".join(report["verdict"]["notes"])) == (1, True)
+    done, report = run(tmp_path, "-c", program, options=[*fixes, "--keep-watching"], env=env)
+    assert done.stdout == "[0.0] torch.float16\n", done.stderr
+    assert list(replacements(report)) == ["erf"]
+
+
 def test_a_compiled_function_is_still_compiled_and_gets_the_fixes(broken, scanned, tmp_path):
     program = """if True:
         import torch
