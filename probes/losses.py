@@ -42,10 +42,10 @@ def _loss(
     y: Any = ORDINARY,
     hard: Any = _SQUARABLE,
     others: Mapping[str, Sequence[Any]] = {},
+    reducing: Choices | None = None,
     variants: Sequence[Variant] = (),
     **fields: Any,
 ) -> Probe:
-    reducing = _reducing(f"{name}(x, y)", f"{name}(x, y, reduction={{}})", **others)
     mean = {"torch": f"F.{name}(x, y)", "op": f"{name}(x, y)"}
     large = dict.fromkeys("xy", (1, PAST_16_BITS))
     return pointwise(
@@ -56,7 +56,7 @@ def _loss(
         hard={"x": hard, "y": hard if y is ORDINARY else y},
         backward=("x",),
         batched=("x", "y"),
-        choices=fields.pop("choices", [reducing]),
+        choices=[reducing or _reducing(f"{name}(x, y)", f"{name}(x, y, reduction={{}})", **others)],
         variants=[
             torch_only("reduction=mean", {}, FLOATS, **mean),
             Variant("reduction=mean,size=large", large, ("float32",), full=True, replace=mean),
@@ -90,7 +90,7 @@ POINTWISE = [
         x=_PROBABILITY,
         y=_PROBABILITY,
         hard=geometric(1e-4, 0.99),
-        choices=[_weighted_entropy()],
+        reducing=_weighted_entropy(),
     ),
     _loss(
         "binary_cross_entropy_with_logits",

@@ -45,10 +45,12 @@ def of_replacements(journals: Journals) -> Iterator[Finding]:
 
 
 def of_failure(ended: Ended, journals: Journals, knows_of_nans: bool) -> list[Finding]:
+    tracebacks, refused = journals.tracebacks, journals.events["refused"]
+    # The program may have coped with the others.
+    uncaught = [each for each in refused if each.text in tracebacks]
     if ended.ending != "failed":
         # Python carries on when a thread dies.
-        died = "\n".join(journals.texts("uncaught"))
-        return _of_refusals([e for e in journals.events["refused"] if e.text in died], "warning")
+        return _of_refusals(uncaught, "warning")
     if _crashed(ended) and journals.events["running"]:
         unserved = {each.what for each in journals.events["unserved"]}
         return [
@@ -61,10 +63,8 @@ def of_failure(ended: Ended, journals: Journals, knows_of_nans: bool) -> list[Fi
             )
             for each in journals.events["running"]
         ]
-    tracebacks = "\n".join(journals.texts("uncaught"))
-    # The program may have coped with the others. A child's traceback is not seen.
-    refused = journals.events["refused"]
-    fatal = [each for each in refused if each.text in tracebacks] if tracebacks else refused[-1:]
+    # A child's traceback is not seen.
+    fatal = uncaught if tracebacks else refused[-1:]
     # Sampling refuses a NaN, and --check has said where that came from.
     is_explained = knows_of_nans and re.search(r"(?i)\bnan\b.*\n?\Z", tracebacks)
     if fatal or is_explained or not tracebacks:

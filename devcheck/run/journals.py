@@ -42,6 +42,11 @@ class Journals:
     def texts(self, kind: str) -> list[str]:
         return list(dict.fromkeys(event.text or event.version for event in self.events[kind]))
 
+    @property
+    def tracebacks(self) -> str:
+        """Of the errors that ended a process or a thread."""
+        return "\n".join(self.texts("uncaught"))
+
 
 def read_journals(folder: Path) -> Journals:
     read = Journals()

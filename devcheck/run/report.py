@@ -137,7 +137,7 @@ def _out_of_reach(command: Sequence[str], ended: Ended, journals: Journals) -> I
 
 def _unwatched(ended: Ended, journals: Journals) -> Iterator[str]:
     seen = journals.events["running"] or journals.events["refused"]
-    tracebacks = "\n".join(journals.texts("uncaught"))
+    tracebacks = journals.tracebacks
     may_be_an_op = not tracebacks or "RuntimeError" in tracebacks or REFUSAL.search(tracebacks)
     if ended.ending == "failed" and journals.events["unwatched"] and may_be_an_op and not seen:
         yield (

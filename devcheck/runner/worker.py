@@ -114,9 +114,7 @@ class Worker:
                 is_late = isinstance(error, TimeoutError) and allowed < limit
                 if is_late and time.monotonic() > deadline + _PAUSED_SECONDS:
                     started = time.monotonic() - allowed
-                    allowed += timeout
-                    continue
-                if not (is_late and is_compiling(self.pid, phase)):
+                elif not (is_late and is_compiling(self.pid, phase)):
                     return self._lost(error, phase, allowed)
                 allowed += timeout
                 continue
